@@ -1,0 +1,1 @@
+"""Every figure that the docs quote. Run `python -m benchmarks` from the checkout."""

@@ -1,0 +1,5 @@
+import sys
+
+from separatrix.cli.app import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""One file per verb: takes what users pass, and calls the layers below."""

@@ -1,0 +1,1 @@
+"""Exact checks of evidence. Nothing here imports a solver."""

@@ -1,0 +1,18 @@
+"""Groups of flags that several commands take."""
+
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter
+
+from separatrix.core.options import TrainingOptions
+from separatrix.readers.options import DataOptions
+
+DataArgument: TypeAlias = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=False,
+        help="A file, a Boolean expression, bits:0110, or a built-in such as xor, moons or iris.",
+    ),
+]
+ReadingFlags: TypeAlias = Annotated[DataOptions | None, Parameter(name="*", group="Reading")]
+TrainingFlags: TypeAlias = Annotated[TrainingOptions | None, Parameter(name="*", group="Training")]

@@ -1,0 +1,50 @@
+"""Answers go to standard output, and progress to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter
+
+from separatrix.core.progress import listening
+from separatrix.core.result import Result
+from separatrix.views.display import plain_console
+
+JsonFlag: TypeAlias = Annotated[bool, Parameter(negative="", help="Print the answer as JSON.")]
+
+_SECONDS_BETWEEN_LOG_LINES = 5
+
+
+def show(result: Result, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result.to_json(), indent=2, allow_nan=False))
+    else:
+        plain_console(width=None if sys.stdout.isatty() else 120).print(result)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """One live line on a terminal; in a log, a line now and then."""
+    if sys.stderr.isatty():
+        from rich.text import Text
+
+        with (
+            plain_console(stderr=True).status("") as status,
+            listening(lambda message: status.update(Text(message))),
+        ):
+            yield
+        return
+
+    last = time.monotonic()
+
+    def log(message: str) -> None:
+        nonlocal last
+        if message.startswith("Compiling") or time.monotonic() - last > _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            print(message, file=sys.stderr)
+
+    with listening(log):
+        yield

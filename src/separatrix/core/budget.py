@@ -1,0 +1,32 @@
+"""How much a search may spend."""
+
+import math
+import time
+
+from separatrix.core.errors import InputError
+
+
+class Budget:
+    """Counts seconds if the user gave any. Otherwise it counts work, so answers repeat."""
+
+    def __init__(self, work: float, seconds: float | None = None) -> None:
+        if seconds is not None and not 0 < seconds < math.inf:
+            raise InputError(f"--budget: expected a number of seconds above 0, found {seconds}")
+        self.work = work
+        self.seconds = seconds
+        self.spent = 0.0
+        self._started = time.monotonic()
+
+    def spend(self, work: float) -> None:
+        self.spent += work
+
+    @property
+    def used(self) -> float:
+        """The share that is gone: 1 or more when all of it is."""
+        if self.seconds is None:
+            return self.spent / self.work
+        return (time.monotonic() - self._started) / self.seconds
+
+    @property
+    def exhausted(self) -> bool:
+        return self.used >= 1

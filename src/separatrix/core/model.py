@@ -1,0 +1,36 @@
+"""A network together with the encoding that connects it to the user's columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Column
+from separatrix.core.encoding import ClassTarget, Encoding
+from separatrix.core.network import Network, choose_labels
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    encoding: Encoding
+    network: Network
+
+    def outputs(self, columns: Sequence[Column]) -> Array:
+        """The last layer's values (rows, outputs)."""
+        return self.network(self.encoding.encode(columns))
+
+    def answers(self, outputs: Array) -> list[Array]:
+        """For each target, the user's own labels or numbers that these outputs stand for."""
+        targets = self.encoding.targets
+        parts = np.split(outputs, len(targets), axis=1)
+        return [
+            np.array(target.labels)[choose_labels(part)]
+            if isinstance(target, ClassTarget)
+            else target.center + target.scale * part[:, 0]
+            for target, part in zip(targets, parts, strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        targets = ", ".join(target.name for target in self.encoding.targets)
+        return f"Model({len(self.encoding.inputs)} columns -> {targets}, {self.network!r})"

@@ -1,0 +1,1 @@
+"""Runs the experiments, and turns their evidence into a verdict."""

@@ -1,0 +1,1 @@
+"""Models and proofs, in formats that other programs read."""

@@ -1,0 +1,1 @@
+"""Files, expressions, frames and other libraries' models, as core values."""

@@ -1,0 +1,1 @@
+"""What an architecture can compute: separability, bounds and constructions."""

@@ -1,0 +1,1 @@
+"""The perceptron rule, and the one engine that trains networks."""
