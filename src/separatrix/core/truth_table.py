@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from separatrix.core.arrays import Array
+from separatrix.core.errors import require_at_most
 
 DONT_CARE = -1
+MAX_TABLE_INPUTS = 20
+MAX_TABLE_CELLS = 2**27
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,3 +32,31 @@ class TruthTable:
         rows, inputs = self.inputs.shape
         outputs = len(self.output_names)
         return f"{self.name}: {rows:,} rows, {inputs} inputs, {outputs} output{'s' * (outputs > 1)}"
+
+
+def require_table_fits(inputs: int, outputs: int = 1) -> None:
+    """Refuse a whole truth table that is too large to list."""
+    require_at_most(
+        inputs,
+        MAX_TABLE_INPUTS,
+        "inputs for a whole truth table",
+        "List only the rows that matter, in a table or a PLA of .type fr.",
+    )
+    require_at_most(2**inputs * (inputs + outputs), MAX_TABLE_CELLS, "cells in a truth table")
+
+
+def all_rows(inputs: int) -> Array:
+    """Every row of 0/1 inputs, (2^inputs, inputs) uint8, in counting order: 00, 01, 10, 11."""
+    require_table_fits(inputs)
+    numbers = np.arange(2**inputs, dtype=">u4").view(np.uint8).reshape(-1, 4)
+    return np.ascontiguousarray(np.unpackbits(numbers, axis=1)[:, 32 - inputs :])
+
+
+def numbered_inputs(count: int) -> tuple[str, ...]:
+    """Names for inputs that have none: x1, x2, ..."""
+    return tuple(f"x{i + 1}" for i in range(count))
+
+
+def numbered_outputs(count: int) -> tuple[str, ...]:
+    """Names for outputs that have none: y alone, or y1, y2, ..."""
+    return ("y",) if count == 1 else tuple(f"y{i + 1}" for i in range(count))

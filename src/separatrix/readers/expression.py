@@ -1,0 +1,172 @@
+"""Boolean expressions, such as `a xor (b and not c)` or `sum = a ^ b; carry = a & b`."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import numpy as np
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.truth_table import TruthTable, all_rows, numbered_outputs, require_table_fits
+
+MAX_EXPRESSION_LENGTH = 200_000
+MAX_EXPRESSION_DEPTH = 1_000
+
+# From the loosest operator to the tightest. NAND and NOR do not associate, so they do not chain.
+_GRAMMAR = r"""
+start: output (_NEXT output)* _NEXT?
+output: [NAME "="] iff
+?iff: implies | iff _IFF implies -> same
+?implies: either | either _IMPLIES implies
+?either: any | differ _NOR differ -> nor
+?any: differ | any _OR differ
+?differ: both | differ _XOR both | differ _XNOR both -> same
+?both: all | negated _NAND negated -> nand
+?all: negated | all _AND negated
+?negated: atom | _NOT negated -> invert
+?atom: NAME | TRUE | FALSE | "(" iff ")" | atom _PRIME -> invert
+
+_IFF.3: /<->|<=>|==|↔|⇔|≡|(iff|equiv)\b/i
+_IMPLIES.2: /->|=>|→|⇒|implies\b/i
+_OR.2: /\|\|?|\+|\u2228|or\b/i
+_NOR.2: /↓|⊽|nor\b/i
+_XOR.3: /\^|!=|⊕|⊻|≠|xor\b/i
+_XNOR.3: /~\^|⊙|xnor\b/i
+_AND.2: /&&?|\*|∧|·|⋅|and\b/i
+_NAND.2: /↑|⊼|nand\b/i
+_NOT.2: /!|~|¬|not\b/i
+_PRIME: /['\u2019\u2032]/
+_NEXT: /[;,]/
+TRUE.2: /(1|true)\b/i
+FALSE.2: /(0|false)\b/i
+NAME: /[^\W\d]\w*(\[\d+\])?/
+%ignore /\s+/
+"""
+
+_OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
+    "all": lambda a, b: a & b,
+    "nand": lambda a, b: ~(a & b),
+    "differ": lambda a, b: a ^ b,
+    "same": lambda a, b: ~(a ^ b),
+    "any": lambda a, b: a | b,
+    "nor": lambda a, b: ~(a | b),
+    "implies": lambda a, b: ~a | b,
+}
+
+
+def read_expression(text: str) -> TruthTable:
+    """The whole table. Inputs are in alphabetical order, with x2 before x10."""
+    require_at_most(len(text), MAX_EXPRESSION_LENGTH, "characters in an expression")
+    definitions = _parse(text)
+    input_names, output_names = _names(definitions, text)
+    require_table_fits(len(input_names), len(output_names))
+    rows = all_rows(len(input_names))
+    # Eight rows to a byte.
+    known = dict(zip(input_names, np.packbits(rows.T, axis=1), strict=True))
+    for name, (_, formula) in zip(output_names, definitions, strict=True):
+        known[name] = _evaluate(formula, known)
+    packed = np.stack([known[name] for name in output_names], axis=1)
+    outputs = np.unpackbits(packed, axis=0, count=len(rows)).astype(np.int8)
+    return TruthTable(text, input_names, output_names, rows, outputs)
+
+
+_Formula = list[Token | Tree[Token]]
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic")
+
+
+def _parse(text: str) -> list[tuple[Token | None, _Formula]]:
+    """Each output's name, if it has one, and its formula in postfix order."""
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedCharacters as error:
+        expected = "a name, 0, 1, an operator or a bracket"
+        raise _error_at(text, error.pos_in_stream or 0, expected, repr(error.char)) from None
+    except UnexpectedToken as error:
+        raise _misplaced(text, error) from None
+    outputs = [output.children for output in tree.children if isinstance(output, Tree)]
+    return [
+        (name if isinstance(name, Token) else None, list(_root_first(body))[::-1])
+        for name, body in outputs
+    ]
+
+
+def _root_first(root: Token | Tree[Token]) -> Iterator[Token | Tree[Token]]:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Tree):
+            pending.extend(node.children)
+
+
+def _misplaced(text: str, error: UnexpectedToken) -> InputError:
+    token = error.token
+    if "NAME" in error.expected:
+        expected = "a name, 0, 1, 'not' or '('"
+    elif token.type in {"_AND", "_NAND", "_OR", "_NOR"}:
+        expected = "brackets, since the order matters around nand and nor"
+    elif token.type == "$END":
+        expected = "')'"
+    else:
+        expected = "an operator, such as and, or, xor, -> or =="
+    if token.type == "$END":
+        return _error_at(text, len(text.rstrip()), expected, "the end")
+    return _error_at(text, token.start_pos or 0, expected, repr(token.value))
+
+
+def _error_at(text: str, position: int, expected: str, found: str) -> InputError:
+    start = max(0, position - 40)
+    excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 30])
+    return InputError(
+        f"expression, column {position + 1}: expected {expected}, found {found}\n"
+        f"  {excerpt}\n  {' ' * (position - start)}^"
+    )
+
+
+def _names(
+    definitions: list[tuple[Token | None, _Formula]], text: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The inputs and the outputs. A formula may use the outputs that were named before it."""
+    inputs: set[str] = set()
+    named: set[str] = set()
+    for name, formula in definitions:
+        inputs |= {n.value for n in formula if isinstance(n, Token) and n.type == "NAME"} - named
+        if name is None:
+            continue
+        if name.value in inputs or name.value in named:
+            raise _error_at(text, name.start_pos or 0, "a new output name", repr(name.value))
+        named.add(name.value)
+    if not inputs:
+        raise InputError("expression: expected at least one input, such as a, found none")
+    outputs = []
+    for (name, _), default in zip(definitions, numbered_outputs(len(definitions)), strict=True):
+        while default in inputs or default in named:
+            default += "_out"
+        outputs.append(default if name is None else name.value)
+    return tuple(sorted(inputs, key=_natural_order)), tuple(outputs)
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def _evaluate(formula: _Formula, known: dict[str, Array]) -> Array:
+    false = np.zeros_like(next(iter(known.values())))
+    constants = {"FALSE": false, "TRUE": ~false}
+    stack: list[Array] = []
+    for node in formula:
+        if isinstance(node, Token):
+            stack.append(known[node.value] if node.type == "NAME" else constants[node.type])
+            require_at_most(len(stack), MAX_EXPRESSION_DEPTH, "nested levels in an expression")
+        elif node.data == "invert":
+            stack[-1] = ~stack[-1]
+        else:
+            right = stack.pop()
+            stack[-1] = _OPERATORS[node.data](stack[-1], right)
+    return stack[0]

@@ -1,0 +1,200 @@
+"""Berkeley PLA files, of types f, fd, fr and fdr."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import InputError, LimitError, require_at_most
+from separatrix.core.truth_table import (
+    DONT_CARE,
+    MAX_TABLE_CELLS,
+    MAX_TABLE_INPUTS,
+    TruthTable,
+    all_rows,
+    numbered_inputs,
+    numbered_outputs,
+    require_table_fits,
+)
+
+MAX_PLA_COLUMNS = 100_000
+# Each cube counts once for every row that it covers and every output.
+MAX_COVERED_CELLS = 2**32
+# Below this, rows that are missing are taken for true don't-cares, as in a BCD decoder.
+MIN_SAMPLED_INPUTS = 10
+
+_ON, _OFF, _FREE = 1, 2, 4
+_MEANINGS = {
+    "f": {"1": _ON},
+    "fd": {"1": _ON, "-": _FREE},
+    "fr": {"1": _ON, "0": _OFF},
+    "fdr": {"1": _ON, "0": _OFF, "-": _FREE},
+}
+_SYNONYMS = str.maketrans("243", "-1~", "|")
+# These guide a minimizer, and leave the function as it is.
+_IGNORED = {".p", ".phase", ".pair", ".model"}
+
+
+@dataclass
+class _Pla:
+    """The file as written: each keyword's place and words, and each cube's characters."""
+
+    name: str
+    keywords: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
+    cube_lines: list[tuple[int, str]] = field(default_factory=list)
+
+    def count(self, keyword: str) -> int:
+        if keyword not in self.keywords:
+            raise InputError.at(self.name, expected=f"a line such as '{keyword} 4'", found="none")
+        place, words = self.keywords[keyword]
+        number = " ".join(words)
+        if not re.fullmatch(r"0*[1-9][0-9]{0,17}", number[:100]):
+            raise InputError.at(
+                place, expected=f"a number above 0 after {keyword}", found=repr(number[:40])
+            )
+        require_at_most(int(number), MAX_PLA_COLUMNS, "inputs or outputs in a PLA")
+        return int(number)
+
+    def kind(self) -> str:
+        place, words = self.keywords.get(".type", ("", ["fd"]))
+        kind = " ".join(words).lower()
+        if kind not in _MEANINGS:
+            raise InputError.at(place, expected="type f, fd, fr or fdr", found=repr(kind[:40]))
+        return kind
+
+    def names(self, keyword: str, defaults: tuple[str, ...]) -> tuple[str, ...]:
+        place, names = self.keywords.get(keyword, ("", list(defaults)))
+        if len(names) != len(defaults):
+            expected = f"{len(defaults)} names after {keyword}"
+            raise InputError.at(place, expected=expected, found=str(len(names)))
+        name, times = Counter(names).most_common(1)[0]
+        if times > 1:
+            raise InputError.at(place, expected="different names", found=f"{name!r} again")
+        return tuple(names)
+
+
+def read_pla(text: str, name: str) -> TruthTable:
+    """Types f and fd give the whole table. Types fr and fdr give only the rows that they list."""
+    pla = _scan(text, name)
+    inputs, outputs, kind = pla.count(".i"), pla.count(".o"), pla.kind()
+    input_names = pla.names(".ilb", numbered_inputs(inputs))
+    output_names = pla.names(".ob", numbered_outputs(outputs))
+    cubes = _cubes(pla, inputs, outputs)
+    meaning = np.zeros(128, np.uint8)
+    meaning[[ord(symbol) for symbol in _MEANINGS[kind]]] = list(_MEANINGS[kind].values())
+    try:
+        rows, marks = _mark_rows(cubes[:, :inputs], meaning[cubes[:, inputs:]], "r" in kind)
+    except LimitError as error:
+        raise LimitError(f"{name}: {error}") from None
+    _refuse_contradiction(name, rows, marks, output_names)
+    values = (marks & _ON).astype(np.int8)
+    values[marks & _FREE != 0] = DONT_CARE
+    if "r" in kind:
+        values[marks == 0] = DONT_CARE
+    sampled = (
+        kind == "fr"
+        and inputs >= MIN_SAMPLED_INPUTS
+        and len(rows) < 2**inputs
+        and not (cubes[:, :inputs] == ord("-")).any()
+    )
+    if not len(rows):
+        raise InputError.at(name, expected=f"at least one cube in type {kind}", found="none")
+    return TruthTable(name, input_names, output_names, rows, values, sampled)
+
+
+def _scan(text: str, name: str) -> _Pla:
+    pla = _Pla(name)
+    for number, line in enumerate(text.splitlines(), 1):
+        words = line.partition("#")[0].split()
+        if not words:
+            continue
+        if not words[0].startswith("."):
+            pla.cube_lines.append((number, "".join(words)))
+            continue
+        keyword, place = words[0].lower(), f"{name}, line {number}"
+        if keyword in {".e", ".end"}:
+            break
+        if keyword in _IGNORED:
+            continue
+        if keyword not in {".i", ".o", ".ilb", ".ob", ".type"}:
+            expected = "a binary PLA's .i, .o, .ilb, .ob, .type, .p or .e"
+            raise InputError.at(place, expected=expected, found=repr(keyword[:40]))
+        if pla.keywords.setdefault(keyword, (place, words[1:]))[1] != words[1:]:
+            raise InputError.at(place, expected=f"one {keyword} line", found="another")
+    return pla
+
+
+def _cubes(pla: _Pla, inputs: int, outputs: int) -> Array:
+    """Character codes (cubes, inputs + outputs). A cube may span lines, but must end with one."""
+    width = inputs + outputs
+    cubes, cube, place = [], "", ""
+    for number, written in pla.cube_lines:
+        if not cube:
+            place = f"{pla.name}, line {number}"
+        cube += written.translate(_SYNONYMS)
+        if stray := re.search(r"[^01-]", cube[:inputs]) or re.search(r"[^01~-]", cube[inputs:]):
+            raise InputError.at(place, expected="0, 1 or - in a cube", found=repr(stray[0]))
+        if len(cube) > width:
+            break
+        if len(cube) == width:
+            cubes.append(cube)
+            cube = ""
+    if cube:
+        expected = f"a cube of {inputs} + {outputs} characters"
+        raise InputError.at(place, expected=expected, found="one of another length")
+    return np.frombuffer("".join(cubes).encode(), np.uint8).reshape(-1, width)
+
+
+def _mark_rows(patterns: Array, marks: Array, only_listed: bool) -> tuple[Array, Array]:
+    """Rows of 0/1 inputs, and for each the union of the marks of the cubes that cover it."""
+    inputs = patterns.shape[1]
+    dashes = (patterns == ord("-")).sum(axis=1).tolist()
+    if only_listed:
+        require_at_most(max(dashes, default=0), MAX_TABLE_INPUTS, "dashes in one cube")
+    else:
+        require_table_fits(inputs, marks.shape[1])
+    covered = sum(2**count for count in dashes)
+    if only_listed and (inputs > MAX_TABLE_INPUTS or covered <= 2**inputs):
+        require_at_most(covered * (inputs + marks.shape[1]), MAX_TABLE_CELLS, "cells in the rows")
+        return _mark_listed_rows(patterns, marks, dashes)
+    require_at_most(covered * marks.shape[1], MAX_COVERED_CELLS, "cells covered by the cubes")
+    rows, united = _mark_all_rows(patterns, marks)
+    listed = united.any(axis=1) if only_listed else slice(None)
+    return rows[listed], united[listed]
+
+
+def _mark_all_rows(patterns: Array, marks: Array) -> tuple[Array, Array]:
+    inputs, outputs = patterns.shape[1], marks.shape[1]
+    require_table_fits(inputs, outputs)
+    # With an axis for each input, a cube is a slice.
+    united = np.zeros((*(2,) * inputs, outputs), np.uint8)
+    index = {ord("0"): 0, ord("1"): 1, ord("-"): slice(None)}
+    for pattern, mark in zip(patterns, marks, strict=True):
+        united[tuple(index[code] for code in pattern.tobytes())] |= mark
+    return all_rows(inputs), united.reshape(-1, outputs)
+
+
+def _mark_listed_rows(patterns: Array, marks: Array, dashes: list[int]) -> tuple[Array, Array]:
+    sizes = 2 ** np.array(dashes, dtype=np.intp)
+    rows = np.repeat(patterns == ord("1"), sizes, axis=0).view(np.uint8)
+    ends = np.cumsum(sizes)
+    for cube in np.flatnonzero(dashes):
+        span = slice(ends[cube] - sizes[cube], ends[cube])
+        rows[span, patterns[cube] == ord("-")] = all_rows(dashes[cube])
+    packed = np.packbits(rows, axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
+    united = np.zeros((len(first), marks.shape[1]), np.uint8)
+    np.bitwise_or.at(united, position, np.repeat(marks, sizes, axis=0))
+    listed = united.any(axis=1)
+    return rows[first[listed]], united[listed]
+
+
+def _refuse_contradiction(name: str, rows: Array, marks: Array, outputs: tuple[str, ...]) -> None:
+    both = marks & (_ON | _OFF) == _ON | _OFF
+    if both.any():
+        row, output = np.unravel_index(both.argmax(), both.shape)
+        pattern = "".join(map(str, rows[row]))
+        raise InputError(f"{name}: output {outputs[output]!r} is both 1 and 0 on inputs {pattern}")
