@@ -1,0 +1,72 @@
+"""The order of categories, and whether a column of numbers holds classes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import GAP_CODE, Column, Label
+
+FALSE_WORDS = frozenset({"0", "-1", "false", "f", "no", "n", "off", "low", "l"})
+TRUE_WORDS = frozenset({"1", "+1", "true", "t", "yes", "y", "on", "high", "h"})
+_NEGATIVE = re.compile(r"-|(no|not|non|false|neg|negative|nein|normal|healthy)([ _-].*)?")
+
+_FEW_CLASSES = 20
+_NUMBERED_CLASSES = 100
+
+
+def _natural_key(label: Any) -> tuple[Any, ...]:
+    """Numbers come first, by value. In text, class2 comes before class10."""
+    if not isinstance(label, str):
+        return (0, label)
+    return (1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold()), label)
+
+
+def natural_order(labels: Sequence[Label]) -> list[Label]:
+    """Of two labels the positive one is last: 1, yes, true, +, or spam after not spam."""
+    ordered = sorted(labels, key=_natural_key)
+    if len(ordered) == 2:
+        ordered.sort(key=lambda label: not _NEGATIVE.fullmatch(str(label).casefold()))
+    return ordered
+
+
+def category_column(name: str, codes: Array, labels: Sequence[Label | None]) -> Column:
+    """Row i holds `labels[codes[i]]`. Labels may repeat; None and GAP_CODE stand for a gap."""
+    categories = natural_order([label for label in dict.fromkeys(labels) if label is not None])
+    if not categories:
+        return Column(name, np.full(len(codes), np.nan))
+    code_of: dict[Label | None, int] = {label: code for code, label in enumerate(categories)}
+    recoded = np.array([code_of.get(label, GAP_CODE) for label in (*labels, None)], np.int32)
+    return Column(name, recoded[codes], tuple(categories))
+
+
+def distinct_codes(values: Array) -> tuple[Array, list[Any]]:
+    """Codes and labels for `category_column`, from an array of numbers or text."""
+    distinct = np.unique(values)
+    labels = [label if label == label else None for label in distinct.tolist()]
+    return distinct.searchsorted(values), labels
+
+
+def plain_number(number: float) -> int | float:
+    return int(number) if number.is_integer() else number
+
+
+def holds_classes(values: Array) -> bool:
+    """Two values are classes. So are a few whole numbers that repeat, or that count from 0 or 1."""
+    distinct = np.unique(values)
+    if len(distinct) <= 2:
+        return True
+    distinct = distinct[~np.isnan(distinct)]
+    count = len(distinct)
+    if count <= 2:
+        return True
+    if (distinct != np.round(distinct)).any():
+        return False
+    numbered = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == count - 1
+    if count <= _FEW_CLASSES:
+        return len(values) >= 3 * count or bool(numbered and count <= 4)
+    # Counts and ratings also run 0, 1, 2, ..., but they thin out where classes do not.
+    sizes = np.unique_counts(values).counts
+    return bool(numbered and count <= _NUMBERED_CLASSES and sizes.min() >= max(3, sizes.max() / 5))

@@ -1,0 +1,140 @@
+"""Between truth tables and tables, and from a Python function to a truth table."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Column
+from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.truth_table import DONT_CARE, TruthTable
+from separatrix.readers.array_cells import CheckedFloats, TypedCells
+from separatrix.readers.labels import FALSE_WORDS, TRUE_WORDS
+from separatrix.readers.options import DataOptions
+from separatrix.readers.selection import split_columns
+from separatrix.readers.table import Cells, Notes, Table, quoted
+
+MAX_INPUTS = 20
+_DONT_CARE_WORDS = frozenset({"-", "x", "*", "d"})
+
+
+def all_rows(count: int) -> Array:
+    require_at_most(count, MAX_INPUTS, "inputs for a whole truth table")
+    return np.indices((2,) * count, dtype=np.uint8).reshape(count, -1).T.copy()
+
+
+def input_letters(count: int) -> tuple[str, ...]:
+    return tuple("abcdefghijklmnopqrstuvwxyz"[:count])
+
+
+def tabulate(function: Callable[..., Any]) -> TruthTable:
+    """Call a function on every row of 0s and 1s. It returns a bit or None, or several of them."""
+    name = getattr(function, "__name__", "function").strip("<>")
+    names = _argument_names(function, name)
+    inputs = all_rows(len(names))
+    outputs: list[list[int]] = []
+    for row in map(np.ndarray.tolist, inputs):
+        result = function(*row)
+        bits = list(result) if isinstance(result, tuple | list | np.ndarray) else [result]
+        width = len(outputs[0]) if outputs else max(len(bits), 1)
+        if len(bits) != width or any(bit not in (0, 1, None) for bit in bits):
+            expected = "0, 1 or None" + (f" for each of {width} outputs" if width > 1 else "")
+            raise InputError.at(f"{name}{tuple(row)}", expected=expected, found=quoted(result))
+        outputs.append([DONT_CARE if bit is None else int(bit) for bit in bits])
+    output_names = ("y",) if width == 1 else tuple(f"y{k + 1}" for k in range(width))
+    return TruthTable(name, names, output_names, inputs, np.array(outputs, np.int8))
+
+
+def _argument_names(function: Callable[..., Any], name: str) -> tuple[str, ...]:
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        parameters = []
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    names = tuple(p.name for p in parameters if p.kind in positional and p.default is p.empty)
+    if not names:
+        expected = "a function with one argument for each input, such as lambda a, b: a ^ b"
+        raise InputError.at(name, expected=expected, found="no named arguments")
+    return names
+
+
+def logic_table(function: TruthTable) -> Table:
+    name, block = function.name, function.inputs.astype(float)
+    columns: list[Cells] = [
+        CheckedFloats(name, input_name, block[:, j], whole=True)
+        for j, input_name in enumerate(function.input_names)
+    ]
+    # DONT_CARE is also the code of a gap.
+    columns += [
+        TypedCells(name, output_name, Column(output_name, bits.astype(np.int32), (0, 1)))
+        for output_name, bits in zip(function.output_names, function.outputs.T, strict=True)
+    ]
+    return Table(
+        name,
+        columns,
+        len(block),
+        outputs=len(function.output_names),
+        block=block,
+        curated=True,
+        logic=True,
+        exhaustive=not function.sampled,
+    )
+
+
+def to_truth_table(table: Table, options: DataOptions) -> TruthTable:
+    """Inputs are 0/1, -1/+1, or words such as true and false. An output may be any two labels."""
+    inputs, outputs = split_columns(table, options.get("target"), options.get("drop"))
+    rows = np.column_stack([_bits(table.columns[j], output=False) for j in inputs])
+    values = np.column_stack([_bits(table.columns[j], output=True) for j in outputs])
+    rows, values = _merge_equal_rows(table.name, rows.astype(np.uint8), values)
+    names = table.names
+    return TruthTable(
+        table.name,
+        tuple(names[j] for j in inputs),
+        tuple(names[j] for j in outputs),
+        rows,
+        values,
+        sampled=not table.exhaustive and len(rows) < 2 ** len(inputs),
+    )
+
+
+def _bits(cells: Cells, output: bool) -> Array:
+    column = cells.as_categories(Notes())
+    words = [str(label).casefold().removesuffix(".0") for label in column.categories or ()]
+    bit_of = {word: int(word in TRUE_WORDS) for word in words if word in TRUE_WORDS | FALSE_WORDS}
+    if {"0", "-1"} <= bit_of.keys():
+        del bit_of["-1"]
+    if output and len(words) == 2 and not bit_of:
+        bit_of = {words[0]: 0, words[1]: 1}
+    elif output:
+        bit_of |= dict.fromkeys(_DONT_CARE_WORDS, DONT_CARE)
+    invalid = 2
+    gap = DONT_CARE if output else invalid
+    codes = column.values if words else np.full(len(column.values), -1)
+    bits: Array = np.array([*(bit_of.get(word, invalid) for word in words), gap], np.int8)[codes]
+    if (bits == invalid).any():
+        position = int((bits == invalid).argmax())
+        found = "a gap" if codes[position] < 0 else quoted(words[codes[position]])
+        raise cells.error(position, "0 or 1, -1 or +1, or true or false", found)
+    return bits
+
+
+def _merge_equal_rows(name: str, rows: Array, values: Array) -> tuple[Array, Array]:
+    """Each row once, in counting order."""
+    packed = np.ascontiguousarray(np.packbits(rows, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    merged = np.full((len(firsts), values.shape[1]), DONT_CARE, np.int8)
+    np.maximum.at(merged, groups, values)
+    clashes = np.argwhere((values == 0) & (merged[groups] == 1))
+    if len(clashes):
+        row, output = clashes[0]
+        other = np.flatnonzero((groups == groups[row]) & (values[:, output] == 1))[0]
+        first, second = sorted((row + 1, other + 1))
+        raise InputError(
+            f"{name}: rows {first} and {second} have the same inputs and different outputs,"
+            " so no function fits them"
+        )
+    return rows[firsts], merged

@@ -1,0 +1,63 @@
+"""A file's bytes and text, from a path, a gzip file or standard input."""
+
+import gzip
+import io
+import math
+import os
+import sys
+import zlib
+from pathlib import Path
+from typing import Any
+
+from separatrix.core.errors import InputError, require_at_most
+
+STANDARD_INPUT = "-"
+MAX_FILE_BYTES = 4 * 2**30
+
+_PIECE = 2**26
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """The content of a file, unpacked if it is gzip."""
+    try:
+        if path == STANDARD_INPUT:
+            content = _read_all(sys.stdin.buffer, path)
+        else:
+            size = Path(path).stat().st_size
+            require_at_most(size, MAX_FILE_BYTES, f"bytes in {path}")
+            with Path(path).open("rb") as file:
+                content = file.read() if size else _read_all(file, path)  # A pipe has no size.
+        if content.startswith(b"\x1f\x8b"):
+            return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path}: the gzip file is damaged or cut short") from None
+    except OSError as error:
+        raise InputError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from None
+    return content
+
+
+def _read_all(file: Any, path: object) -> bytes:
+    content = io.BytesIO()
+    while piece := file.read(_PIECE):
+        content.write(piece)
+        require_at_most(content.tell(), MAX_FILE_BYTES, f"bytes in {path}")
+    return content.getvalue()
+
+
+def decode(content: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        expected = "text in UTF-8, UTF-16 or Windows-1252"
+        raise InputError.at(name, expected=expected, found="other bytes")
+    return text
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    return decode(read_bytes(path), str(path))
