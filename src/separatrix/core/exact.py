@@ -1,8 +1,9 @@
 """Exact numbers: a number means the decimal that was written, or that prints its float."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -35,6 +36,37 @@ def fraction_text(number: Fraction | int) -> str:
     return numerator if number.denominator == 1 else f"{numerator}/{Decimal(number.denominator)}"
 
 
+def rounded_decimal(number: Fraction | int, digits: int) -> Decimal:
+    """Rounded to some significant digits, at sizes that no float can hold too."""
+    context = Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN)
+    return context.divide(Decimal(number.numerator), Decimal(number.denominator))
+
+
+def brief_number(number: Fraction | int) -> str:
+    """For people to read: a short fraction, a decimal, or else "~" and six digits."""
+    if number.denominator < 10 and abs(number.numerator) < 10**24:
+        return fraction_text(number)
+    if (decimal := rounded_decimal(number, 24)) == number:
+        return f"{decimal:f}" if abs(decimal.adjusted()) < 20 else f"{decimal.normalize():e}"
+    if max(abs(number.numerator), number.denominator) < 10**6:
+        return fraction_text(number)
+    return f"~{rounded_decimal(number, 6):g}"
+
+
+def over_common_denominator(ratios: Iterable[tuple[int, int]]) -> tuple[list[int], int]:
+    """The numerators of (numerator, denominator) pairs, over their least common denominator."""
+    pairs = list(ratios)
+    common = math.lcm(*{denominator for _, denominator in pairs})
+    return [numerator * (common // denominator) for numerator, denominator in pairs], common
+
+
+def smallest_integers(numbers: Iterable[Fraction | int]) -> list[int]:
+    """The smallest integers that are a positive multiple of these numbers."""
+    integers, _ = over_common_denominator(x.as_integer_ratio() for x in numbers)
+    divisor = math.gcd(*integers) or 1
+    return [x // divisor for x in integers]
+
+
 @dataclass(frozen=True, eq=False)
 class ExactMatrix:
     """A matrix of exact numbers, held as floats so that most work on it is fast.
@@ -58,6 +90,29 @@ class ExactMatrix:
         for column, cells in self.written.items():
             exact[:, column] = to_fractions(cells[index])
         return exact
+
+    def integers(self, rows: Sequence[int] | Array) -> tuple[Array, list[int]]:
+        """Some rows as Python integers (len(rows), columns), over one denominator per column.
+
+        This is several times faster than `fractions`, to make and to compute with.
+        """
+        index = np.asarray(rows, dtype=np.intp)
+        floats = self.floats[index]
+        is_whole = (floats == np.rint(floats)) & (abs(floats) < 2 / np.finfo(floats.dtype).eps)
+        numerators = np.where(is_whole, floats, 0).astype(np.int64).astype(object)
+        denominators = [1] * floats.shape[1]
+        for j in {*np.flatnonzero(~is_whole.all(axis=0)).tolist(), *self.written}:
+            if j in self.written:
+                ratios = (to_fraction(x).as_integer_ratio() for x in self.written[j][index])
+            else:
+                cells = floats[:, j].tolist() if floats.dtype == float else floats[:, j]
+                ratios = (Decimal(str(x)).as_integer_ratio() for x in cells)
+            numerators[:, j], denominators[j] = over_common_denominator(ratios)
+        return numerators, denominators
+
+    def take_columns(self, columns: Array) -> "ExactMatrix":
+        written = {k: self.written[j] for k, j in enumerate(columns.tolist()) if j in self.written}
+        return ExactMatrix(self.floats[:, columns], written)
 
     def take(self, rows: Array) -> "ExactMatrix":
         return ExactMatrix(self.floats[rows], {j: cells[rows] for j, cells in self.written.items()})

@@ -1,0 +1,116 @@
+"""Exact checks of separators and certificates."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.exact import ExactMatrix, brief_number, over_common_denominator
+from separatrix.core.network import fires
+from separatrix.core.separation import Certificate, Separator
+
+# Blocks of this many cells stay in the cache, and bound the memory that exact rows take.
+_BLOCK_CELLS = 2**16
+_DOUBLE = np.finfo(np.float64)
+
+
+def row_blocks(rows: int, columns: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_CELLS // max(columns, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def rounded_sums(inputs: ExactMatrix, separator: Separator) -> tuple[Array, Array, int]:
+    """For each row z / unit in floats, and a bound on its error; and the unit.
+
+    The bound covers the rounding of cells and weights, a dot product summed in any order (Higham,
+    Accuracy and Stability of Numerical Algorithms, 3.1) and underflow, twice over. An overflow
+    gives an infinity or NaN, and no comparison of the form `abs(z) > error` accepts that.
+    """
+    rows, columns = inputs.shape
+    unit = max(1, abs(separator.bias), *map(abs, separator.weights))
+    weights = np.array([w / unit for w in separator.weights])
+    bias = separator.bias / unit
+    cell = np.finfo(inputs.floats.dtype)
+    relative = float(cell.eps) + (columns + 4) * float(_DOUBLE.eps)
+    sizes = abs(weights) + 2.0**-900
+    sums, errors = np.empty(rows), np.empty(rows)
+    with np.errstate(all="ignore"):
+        for block in row_blocks(rows, columns):
+            floats = inputs.floats[block].astype(float, copy=False)
+            sums[block] = floats @ weights
+            errors[block] = abs(floats) @ sizes
+        sums += bias
+        errors *= relative
+        errors += relative * abs(bias) + (columns + 4) * float(cell.tiny)
+    errors[~np.isfinite(sums)] = np.inf
+    return sums, errors, unit
+
+
+def exact_sums(
+    inputs: ExactMatrix, separator: Separator, rows: Sequence[int] | Array
+) -> tuple[Array, int]:
+    """z on some rows, as Python integers over one denominator."""
+    used = np.flatnonzero([w != 0 for w in separator.weights])
+    cells, denominators = (
+        inputs.take(np.asarray(rows, np.intp)).take_columns(used).integers(np.arange(len(rows)))
+    )
+    ratios = zip((w for w in separator.weights if w), denominators, strict=True)
+    (bias, *weights), denominator = over_common_denominator([(separator.bias, 1), *ratios])
+    return cells @ np.array(weights, dtype=object) + bias, denominator
+
+
+def wrong_row_batches(
+    inputs: ExactMatrix, positive: Array, separator: Separator
+) -> Iterator[Array]:
+    """The rows that the unit gets wrong, in batches that are not empty. The worst come first."""
+    sums, errors, _ = rounded_sums(inputs, separator)
+    is_certain = abs(sums) > errors
+    wrong = np.flatnonzero(is_certain & (fires(sums) != positive))
+    if len(wrong):
+        yield wrong[np.argsort(-abs(sums[wrong]), kind="stable")]
+    doubtful = np.flatnonzero(~is_certain)
+    for block in row_blocks(len(doubtful), inputs.shape[1]):
+        rows = doubtful[block]
+        wrong = rows[fires(exact_sums(inputs, separator, rows)[0]) != positive[rows]]
+        if len(wrong):
+            yield wrong
+
+
+def misclassified(inputs: ExactMatrix, positive: Array, separator: Separator) -> Array:
+    """The positions of all rows that the unit gets wrong, in order."""
+    batches = wrong_row_batches(inputs, positive, separator)
+    return np.sort(np.concatenate([np.empty(0, np.intp), *batches]))
+
+
+def separates(inputs: ExactMatrix, positive: Array, separator: Separator) -> bool:
+    return next(wrong_row_batches(inputs, positive, separator), None) is None
+
+
+def certificate_fault(
+    inputs: ExactMatrix,
+    positive: Array,
+    certificate: Certificate,
+    *,
+    bias: bool = True,
+    names: Sequence[str] = (),
+) -> str | None:
+    """The first sum that fails, in words, or None if the certificate is a proof."""
+    rows = list(certificate.coefficients)
+    ratios = (c.as_integer_ratio() for c in certificate.coefficients.values())
+    numerators, one = over_common_denominator(ratios)
+    if min(numerators, default=0) < 0:
+        return "a coefficient is negative"
+    shares, is_positive = np.array(numerators, dtype=object), positive[rows]
+    sides = {"negative": ~is_positive} | ({"positive": is_positive} if bias else {})
+    for side, chosen in sides.items():
+        if (total := sum(shares[chosen])) != one:
+            found = brief_number(Fraction(total, one))
+            return f"the coefficients of the {side} rows sum to {found}, not 1"
+    cells, denominators = inputs.integers(rows)
+    gaps = np.where(is_positive, shares, -shares) @ cells
+    for j in np.flatnonzero(gaps)[:1]:
+        gap = brief_number(Fraction(gaps[j], one * denominators[j]))
+        column = repr(names[j]) if names else j + 1
+        return f"in column {column}, the positive and negative rows' sums differ by {gap}"
+    return None

@@ -1,0 +1,101 @@
+"""Evidence about what one layer can do. Rows are positions, counted from 0."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+
+@dataclass(frozen=True)
+class Separator:
+    """A step unit that fires, at weights . x + bias >= 0, on the positive rows and no others."""
+
+    weights: tuple[int, ...]
+    bias: int = 0
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Proof that no separator exists: a mix of positive rows that equals a mix of negative rows.
+
+    The coefficients of the negative rows sum to 1. With a bias, so do those of the positive rows.
+    """
+
+    coefficients: Mapping[int, Fraction]
+
+
+@dataclass(frozen=True)
+class ArgmaxSeparator:
+    """One unit per class. On every row, the first of the largest sums is the row's own class."""
+
+    weights: tuple[tuple[int, ...], ...]
+    biases: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ArgmaxCertificate:
+    """Proof that no argmax layer exists, as coefficients of (row, rival class) pairs.
+
+    A pair stands for "the row's own class beats the rival". Their weighted sum cancels every
+    weight and bias, and leaves 0 > 0.
+    """
+
+    coefficients: Mapping[tuple[int, int], Fraction]
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    """Groups of equal rows whose targets differ, and the mistakes that they force on any model."""
+
+    groups: tuple[tuple[int, ...], ...]
+    mistakes: int
+
+
+@dataclass(frozen=True)
+class MistakeBounds:
+    """How close a perceptron can come.
+
+    certificates  share no row, so each of them costs every perceptron one mistake
+    separator     the best unit found, which is wrong on `wrong_rows` alone
+    exhaustive    a complete search found that no unit does better
+    """
+
+    certificates: tuple[Certificate, ...]
+    separator: Separator
+    wrong_rows: tuple[int, ...]
+    exhaustive: bool = False
+
+    @property
+    def at_least(self) -> int:
+        return self.at_most if self.exhaustive else len(self.certificates)
+
+    @property
+    def at_most(self) -> int:
+        return len(self.wrong_rows)
+
+
+@dataclass(frozen=True)
+class Margin:
+    """The largest distance that a separating plane keeps from every row.
+
+    at_least  a checked plane keeps this distance
+    at_most   no plane keeps more
+    radius    the length of the longest row, with a 1 appended if there is a bias
+    updates   Novikoff's bound for the perceptron rule from zero; None if a row must lie on the plane
+    """
+
+    at_least: Fraction
+    at_most: Fraction | None
+    radius: Fraction
+    updates: int | None
+
+
+@dataclass(frozen=True)
+class LeastWeights:
+    """Integer weights with a small sum of sizes, bias included. `proved` says none is smaller."""
+
+    separator: Separator
+    proved: bool
+
+    @property
+    def total(self) -> int:
+        return sum(map(abs, self.separator.weights)) + abs(self.separator.bias)

@@ -1,0 +1,19 @@
+"""Searches for weights count their work in multiplications, of which a second holds about 1e9."""
+
+from separatrix.core.budget import Budget
+
+# What one step of interpreted code, or one operation on a Python integer, costs in that unit.
+STEP_WORK = 30_000
+INTEGER_WORK = 300
+
+
+class BudgetSpentError(Exception):
+    """Unwinds a search whose budget is gone. The function that took the budget catches it."""
+
+
+def charge(budget: Budget | None, work: float) -> None:
+    """Pay for a step before taking it."""
+    if budget is not None:
+        budget.spend(work + STEP_WORK)
+        if budget.exhausted:
+            raise BudgetSpentError
