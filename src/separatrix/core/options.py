@@ -1,7 +1,7 @@
 """The training flags, which are the same wherever they apply."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from separatrix.core.network import HiddenActivation, OutputActivation
 from separatrix.core.recipe import Init, Loss, Optimizer
@@ -32,10 +32,14 @@ class TrainingOptions(TypedDict, total=False):
         Rows per update.
     l2
         Weight decay: l2 * w is added to each weight's gradient.
+    dropout
+        The share of hidden units that each row drops in training. The default is 0.
     init
         How the weights start. The default is glorot.
     scale
         Standardize number columns and a numeric target. On by default.
+    scale_target
+        Set the target's scaling apart from that of the inputs.
     early_stopping
         Set a tenth of the training rows aside, and keep the weights that do best on them.
     seeds
@@ -54,8 +58,30 @@ class TrainingOptions(TypedDict, total=False):
     epochs: int
     batch_size: int
     l2: float
+    dropout: float
     init: Init
     scale: bool
+    scale_target: bool
     early_stopping: bool
     seeds: int
     seed: int
+
+
+def as_flags(options: Mapping[str, Any]) -> list[str]:
+    """The command-line words for these keywords."""
+    words: list[str] = []
+    for name, value in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{'' if value else 'no-'}{flag}")
+        elif value is not None:
+            parts = value if isinstance(value, list | tuple) else [value]
+            texts = [
+                str(part).removesuffix(".0") if isinstance(part, float) else str(part)
+                for part in parts
+            ]
+            if any(text.startswith("-") for text in texts):
+                words += [f"--{flag}={text}" for text in texts]
+            elif texts:
+                words += [f"--{flag}", *texts]
+    return words

@@ -1,0 +1,1 @@
+"""The compiled inner loops. docs/architecture.md describes their memory layout."""

@@ -1,0 +1,61 @@
+"""Each activation, written once: its value and its slope. Both layouts use these."""
+
+from typing import Any
+
+from separatrix.training.kernels.compiler import kernel
+from separatrix.training.kernels.elementary import exp, expm1, normal
+from separatrix.training.kernels.simd import (
+    at_least,
+    filled,
+    if_above,
+    next_random_bits,
+    uniform_from_bits,
+)
+
+ACTIVATIONS = ("identity", "relu", "leaky-relu", "gelu", "tanh", "sigmoid", "exp", "softmax")
+IDENTITY, RELU, LEAKY_RELU, GELU, TANH, SIGMOID, EXP, SOFTMAX = range(len(ACTIVATIONS))
+
+
+@kernel
+def activate(kind: int, leak: float, values: Any, slopes: Any, count: int) -> None:
+    """Replace each z in `values` by f(z), and put f'(z) in `slopes`."""
+    if kind == RELU:
+        for i in range(count):
+            z = values[i]
+            values[i], slopes[i] = at_least(z, 0.0), if_above(z, 0.0, 1.0, 0.0)
+    elif kind == LEAKY_RELU:
+        for i in range(count):
+            slope = if_above(values[i], 0.0, 1.0, leak)
+            values[i], slopes[i] = slope * values[i], slope
+    elif kind == GELU:
+        for i in range(count):
+            z = values[i]
+            below, density = normal(z)
+            values[i], slopes[i] = z * below, below + z * density
+    elif kind == TANH:
+        for i in range(count):
+            grown = expm1(2.0 * values[i])
+            a = grown / (grown + 2.0)
+            values[i], slopes[i] = a, 1.0 - a * a
+    elif kind == SIGMOID:
+        for i in range(count):
+            a = 1.0 / (1.0 + exp(-values[i]))
+            values[i], slopes[i] = a, a - a * a
+    elif kind == EXP:
+        for i in range(count):
+            values[i] = slopes[i] = exp(values[i])
+    else:
+        for i in range(count):
+            slopes[i] = filled(values[i], 1.0)
+
+
+@kernel
+def drop_out(share: float, random_bits: Any, values: Any, slopes: Any, count: int) -> None:
+    """Zero a random share of the units, and scale up the rest to keep the mean."""
+    bits = random_bits[0]
+    for i in range(count):
+        bits = next_random_bits(bits)
+        factor = if_above(uniform_from_bits(bits), share, 1 / (1 - share), 0.0)
+        values[i] *= factor
+        slopes[i] *= factor
+    random_bits[0] = bits

@@ -1,0 +1,52 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+from numba.core import caching
+
+from separatrix.core.progress import report_progress
+
+# No fastmath, which would hide NaN from the divergence check. Kernels allocate nothing, so they
+# need no reference counts.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+_SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache, which by itself misses an edit to a callee in another file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return (*super()._index_key(signature, codegen), _SOURCES)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            report_progress("Compiling for this machine. This happens once.")
+        return compiled
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function that only other kernels call."""
+    return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    """A kernel that Python calls. It is cached on disk, if any cache folder can be written."""
+    compiled = njit(**_OPTIONS)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:
+        return compiled
+    return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A kernel with one caller. LLVM optimizes a callee again at every level that it is nested."""
+    return njit(inline="always", **_OPTIONS)(function)

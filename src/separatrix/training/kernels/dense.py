@@ -1,0 +1,62 @@
+"""A dense layer's three products. Only these, and the loading of rows, know the layout.
+
+Weights are [input][unit], and the last input is the constant 1, whose weights are the biases.
+With seeds in the lanes each weight is a vector; with rows in the lanes it is a float.
+"""
+
+from typing import Any
+
+from separatrix.training.kernels.blas import blas_product
+from separatrix.training.kernels.compiler import kernel
+from separatrix.training.kernels.pointers import lanes_of, scalars
+from separatrix.training.kernels.tiles import tiled_product
+
+METHODS = SEED_LANES, ROW_LANES, BLAS = range(3)
+
+_forward = tiled_product("set", transpose_left=True, transpose_right=False)
+_backward = tiled_product("multiply", transpose_left=False, transpose_right=False)
+_gradient = tiled_product("add", transpose_left=False, transpose_right=True)
+_blas_forward = blas_product(add=False, transpose_left=True, transpose_right=False)
+_blas_backward = blas_product(add=False, transpose_left=False, transpose_right=False)
+_blas_gradient = blas_product(add=True, transpose_left=False, transpose_right=True)
+
+
+@kernel
+def forward(layer: Any, weights: Any, inputs: Any, z: Any, slots: int) -> None:
+    """z[unit] = sum of weights[input][unit] * inputs[input]."""
+    units, depth, floats = layer.units, layer.inputs + 1, scalars(weights) + layer.weights_at
+    if layer.method == SEED_LANES:
+        _forward(z, weights + layer.weights_at, inputs, units, slots, depth)
+    elif layer.method == ROW_LANES:
+        _forward(z, floats, inputs, units, slots, depth)
+    else:
+        rows = slots * lanes_of(z)
+        _blas_forward(layer.gemm, scalars(z), floats, scalars(inputs), units, rows, depth)
+
+
+@kernel
+def add_gradient(layer: Any, gradient: Any, inputs: Any, deltas: Any, slots: int) -> None:
+    """gradient[input][unit] += sum over rows of inputs[input] * deltas[unit]."""
+    units, height, floats = layer.units, layer.inputs + 1, scalars(gradient) + layer.weights_at
+    if layer.method == SEED_LANES:
+        _gradient(gradient + layer.weights_at, inputs, deltas, height, units, slots)
+    elif layer.method == ROW_LANES:
+        _gradient(floats, inputs, deltas, height, units, slots)
+    else:
+        rows = slots * lanes_of(deltas)
+        _blas_gradient(layer.gemm, floats, scalars(inputs), scalars(deltas), height, units, rows)
+
+
+@kernel
+def backward(layer: Any, weights: Any, deltas: Any, slopes: Any, spare: Any, slots: int) -> None:
+    """slopes[input] *= sum of weights[input][unit] * deltas[unit]. `spare` may be overwritten."""
+    units, height, floats = layer.units, layer.inputs, scalars(weights) + layer.weights_at
+    if layer.method == SEED_LANES:
+        _backward(slopes, weights + layer.weights_at, deltas, height, slots, units)
+    elif layer.method == ROW_LANES:
+        _backward(slopes, floats, deltas, height, slots, units)
+    else:
+        rows = slots * lanes_of(deltas)
+        _blas_backward(layer.gemm, scalars(spare), floats, scalars(deltas), height, rows, units)
+        for i in range(height * slots):
+            slopes[i] *= spare[i]

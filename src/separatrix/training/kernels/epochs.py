@@ -1,0 +1,192 @@
+"""The engine's one entry point: epochs of training, and when a seed stops."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from separatrix.training.kernels.compiler import entry_point, kernel
+from separatrix.training.kernels.optimizers import GRADIENT, KEPT
+from separatrix.training.kernels.passes import (
+    ERROR_TOTAL,
+    L2,
+    LOSS_TOTAL,
+    RANDOM_BITS,
+    RATE,
+    WEIGHT_TOTAL,
+    run_pass,
+)
+from separatrix.training.kernels.pointers import lanes_of, raw_bits, scalars, vectors
+from separatrix.training.kernels.randomness import (
+    DROPOUT_STREAM,
+    epoch_key,
+    random_bits,
+    shuffle_rows,
+)
+from separatrix.training.kernels.records import (
+    CONVERGED,
+    DIVERGED,
+    RUNNING,
+    TRAINING_LOSS,
+    VALIDATION_ERROR,
+    VALIDATION_LOSS,
+    Rows,
+    Workspace,
+)
+from separatrix.training.kernels.simd import FLUSH_DENORMALS, filled, swap_float_mode
+
+TRAIN, DIFFERENTIATE, EVALUATE = range(3)
+_SLOWEST_RATE = 1e-6
+
+
+@kernel
+def _rows(examples: Any) -> Any:
+    inputs, targets, scaling, count = examples
+    return Rows(
+        scalars(inputs),
+        scalars(targets),
+        scalars(scaling),
+        count,
+        len(targets) > 0,
+        len(scaling) > 0,
+    )
+
+
+@kernel
+def _start_epoch(settings: Any, runs: Any, work: Any, shuffled: bool, rows: int) -> None:
+    seeds, knobs = len(runs), work.knobs
+    for lane in range(lanes_of(knobs)):
+        run = runs[lane if seeds > 1 else 0]
+        slowing = (run.rows_seen + 1.0) ** settings.lr_power if settings.lr_power else 1.0
+        scalars(knobs + RATE)[lane] = run.lr / slowing
+        scalars(knobs + L2)[lane] = run.l2
+        if settings.dropout > 0:
+            key = epoch_key(np.uint64(run.seed), DROPOUT_STREAM, run.epochs)
+            bits = random_bits(key, np.uint64(0 if seeds > 1 else lane))
+            raw_bits(knobs + RANDOM_BITS)[lane] = bits | np.uint64(1)
+    if shuffled:
+        for i in range(seeds):
+            shuffle_rows(np.uint64(runs[i].seed), runs[i].epochs, work.order + i, seeds, rows)
+
+
+@kernel
+def _record_means(runs: Any, totals: Any, lanes: int) -> None:
+    """Set each running seed's loss and error from the totals of a pass."""
+    if len(runs) == 1:
+        for which in range(3):
+            for lane in range(1, lanes):
+                totals[which * lanes] += totals[which * lanes + lane]
+    for i in range(len(runs)):
+        share = 1 / totals[WEIGHT_TOTAL * lanes + i]
+        runs[i].loss = totals[LOSS_TOTAL * lanes + i] * share
+        runs[i].error = totals[ERROR_TOTAL * lanes + i] * share
+
+
+@kernel
+def _judge_epoch(settings: Any, run: Any, validated: bool) -> bool:
+    """Apply the stopping rule. Returns whether the seed's present weights are the ones to keep."""
+    if not math.isfinite(run.loss):
+        run.status = DIVERGED
+        return False
+    improved = run.loss < run.best_loss
+    stalled = run.loss > run.best_loss - settings.tolerance
+    run.stalled_epochs = run.stalled_epochs + 1 if stalled else 0
+    if improved:
+        run.best_loss = run.loss
+    if run.stalled_epochs > settings.patience:
+        if settings.slow_down and run.lr > _SLOWEST_RATE:
+            run.lr /= 5
+            run.stalled_epochs = 0
+        else:
+            run.status = CONVERGED
+    return improved if validated else run.status == CONVERGED
+
+
+@kernel
+def _end_epoch(settings: Any, runs: Any, block: Any, rows: int, validated: bool) -> int:
+    """Returns how many of the block's seeds go on."""
+    weights, size = scalars(block), settings.plane_vectors * lanes_of(block)
+    running = 0
+    for i in range(len(runs)):
+        run = runs[i]
+        if run.status != RUNNING:
+            continue
+        run.epochs += 1
+        run.rows_seen += rows
+        if _judge_epoch(settings, run, validated):
+            run.has_kept = 1
+            for j in range(i, size, len(runs)):
+                weights[KEPT * size + j] = weights[j]
+        running += run.status == RUNNING
+    return running
+
+
+@entry_point
+def run_blocks(
+    job: int,
+    settings_array: Any,
+    layers: Any,
+    all_runs: Any,
+    blocks: Any,
+    penalized_array: Any,
+    examples: Any,
+    sparse: Any,
+    validation: Any,
+    sparse_validation: Any,
+    scratch: Any,
+    history: Any,
+    outputs: Any,
+) -> None:
+    """Do a job for each block of seeds. TRAIN fills `history` [block][epoch][measure][seed]."""
+    settings, penalized = settings_array[0], vectors(penalized_array)
+    values, slopes, targets, knobs, order, picks, totals, stop = scratch
+    work = Workspace(
+        vectors(values),
+        vectors(slopes),
+        vectors(targets),
+        vectors(knobs),
+        scalars(order),
+        scalars(picks),
+        scalars(totals),
+        scalars(stop),
+    )
+    rows, held_out = _rows(examples), _rows(validation)
+    shuffled = job == TRAIN and settings.shuffle != 0 and settings.batch_size < rows.count_
+    validated, lanes = held_out.count_ > 0, lanes_of(penalized)
+    usual_mode = swap_float_mode(FLUSH_DENORMALS)
+    for b in range(len(blocks)):
+        runs, block = all_runs[b], vectors(blocks[b])
+        place = scalars(outputs) + b * len(runs) * rows.count_ * layers[len(layers) - 1].units
+        gradient = block + GRADIENT * settings.plane_vectors
+        for i in range(settings.plane_vectors):
+            gradient[i] = filled(block[0], 0.0)
+        for epoch in range(history.shape[1] if job == TRAIN else 1):
+            _start_epoch(settings, runs, work, shuffled, rows.count_)
+            # The first pass is on the examples, and the second, if any, on the validation rows.
+            for second in range(2 if validated else 1):
+                run_pass(
+                    settings,
+                    layers,
+                    runs[0],
+                    block,
+                    penalized,
+                    held_out if second else rows,
+                    sparse_validation if second else sparse,
+                    work,
+                    job != EVALUATE and not second,
+                    shuffled and not second,
+                    place,
+                    len(outputs) > 0,
+                )
+                _record_means(runs, work.totals, lanes)
+                for i in range(len(runs) if job == TRAIN else 0):
+                    history[b, epoch, VALIDATION_LOSS if second else TRAINING_LOSS, i] = runs[
+                        i
+                    ].loss
+                    if second:
+                        history[b, epoch, VALIDATION_ERROR, i] = runs[i].error
+            if job != TRAIN or work.stop[0]:
+                break
+            if _end_epoch(settings, runs, block, rows.count_, validated) == 0:
+                break
+    swap_float_mode(usual_mode)

@@ -1,0 +1,59 @@
+"""The values that Python and the kernels share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+def _record(integers: str, reals: str = "") -> np.dtype[Any]:
+    fields = [(name, "i8") for name in integers.split()] + [(name, "f8") for name in reals.split()]
+    return np.dtype(fields)
+
+
+# `values_at` counts units: a layer's inputs start there, then the constant 1, then its own units.
+LAYER = _record("inputs units activation method gemm weights_at values_at")
+
+SETTINGS = _record(
+    "seeds_per_block plane_vectors chunk_slots batch_size shuffle loss scoring optimizer nesterov "
+    "epsilon_after_correction any_penalty l2_per_row l2_decoupled patience slow_down",
+    "leak dropout loss_scale momentum square_decay epsilon l1 lr_power tolerance",
+)
+
+# One for each seed. The seeds of a block step together, so the first one holds the two powers.
+RUN = _record(
+    "seed status epochs stalled_epochs rows_seen has_kept",
+    "lr l2 best_loss momentum_power square_power loss error",
+)
+
+STATUSES = ("running", "converged", "diverged", "absent")
+RUNNING, CONVERGED, DIVERGED, ABSENT = range(len(STATUSES))
+
+# What the history holds for each epoch.
+TRAINING_LOSS, VALIDATION_LOSS, VALIDATION_ERROR = range(3)
+
+
+class Rows(NamedTuple):
+    """Pointers to the examples. Null `targets` and `scaling` are marked by the flags."""
+
+    inputs: Any
+    targets: Any
+    scaling: Any
+    count_: int
+    has_targets: bool
+    has_scaling: bool
+
+
+class Workspace(NamedTuple):
+    """One thread's scratch memory. `values`, `slopes` and `targets` are [unit][slot] vectors."""
+
+    values: Any
+    slopes: Any
+    targets: Any
+    # Three vectors: each lane's rate, its l2, and its random bits.
+    knobs: Any
+    # [position][seed] rows of this epoch, and [slot][lane] rows of this chunk.
+    order: Any
+    picks: Any
+    # Sums over a pass, in float64: [loss, error, weight][lane].
+    totals: Any
+    stop: Any

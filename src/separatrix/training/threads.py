@@ -1,0 +1,85 @@
+"""Running kernels on all cores, while the main thread stays free for progress and Ctrl-C."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import InputError
+from separatrix.core.progress import report_progress
+
+T = TypeVar("T")
+
+_worker = threading.local()
+_NEVER = np.zeros(1, np.uint8)
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def thread_count() -> int:
+    """All the cores that this process may use, or NUMBA_NUM_THREADS, or `using_threads`."""
+    if hasattr(_worker, "stop"):
+        return 1
+    return _thread_limit.get() or int(numba.config.NUMBA_NUM_THREADS)
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    if count is not None and count < 1:
+        raise InputError(f"threads: expected 1 or more, found {count}")
+    token = _thread_limit.set(count or _thread_limit.get())
+    try:
+        yield
+    finally:
+        _thread_limit.reset(token)
+
+
+def stop_flag() -> Array:
+    """A byte that kernels watch. It is set when this thread's work is no longer wanted."""
+    return getattr(_worker, "stop", _NEVER)
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg.cython_blas  # noqa: F401 (loaded, so that the controller finds it)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread(wanted: bool) -> AbstractContextManager[Any]:
+    """BLAS rounds differently when it splits a product among threads."""
+    return _thread_pools().limit(limits=1, user_api="blas") if wanted else nullcontext()
+
+
+def run_tasks(
+    tasks: Sequence[Callable[[], T]], status: Callable[[int], str] | None = None
+) -> list[T]:
+    """The results. `status(tasks done)` words the progress. Tasks inside a task run in turn."""
+    if hasattr(_worker, "stop"):
+        return [task() for task in tasks]
+    stop = np.zeros(1, np.uint8)
+    workers = max(min(thread_count(), len(tasks)), 1)
+    with (
+        one_blas_thread(len(tasks) > 1),
+        ThreadPoolExecutor(workers, "separatrix", setattr, (_worker, "stop", stop)) as pool,
+    ):
+        try:
+            futures = [pool.submit(copy_context().run, task) for task in tasks]
+            while True:
+                done, waiting = wait(futures, 0.1, FIRST_EXCEPTION)
+                for future in done:
+                    future.result()
+                if not waiting:
+                    return [future.result() for future in futures]
+                if status:
+                    report_progress(status(len(done)))
+        finally:
+            stop[0] = 1
+            pool.shutdown(cancel_futures=True)
