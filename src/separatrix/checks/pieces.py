@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from separatrix.core.arrays import Array
@@ -12,20 +13,24 @@ from separatrix.core.pieces import Bend
 BENDING_ACTIVATIONS = ("relu", "leaky-relu")
 
 
-def most_pieces(architecture: Architecture, *, classes: bool) -> int | None:
-    """(m1 + 1)(m2 + 1)...: each unit splits each piece at most once. None if it does not apply.
+def piece_bound(architecture: Architecture) -> int:
+    """(m1 + 1)(m2 + 1)... over the layers that bend: each unit splits each piece at most once."""
+    layers = zip(architecture.widths[1:], architecture.activations, strict=True)
+    return math.prod(width + 1 for width, kind in layers if kind in BENDING_ACTIVATIONS)
 
-    For classes these are the pieces of the last layer's sums, which an increasing output
-    activation does not reorder.
+
+def most_pieces(architecture: Architecture, *, classes: bool) -> int | None:
+    """The bound on what decides a network's answers, or None if that is not piecewise linear.
+
+    Classes are decided by the last layer's sums, which an increasing activation does not reorder.
     """
-    layers = list(zip(architecture.widths[1:], architecture.activations, strict=True))
     # Several ReLU outputs tie at zero, which does change the class that is chosen.
     if classes and (architecture.output != "relu" or architecture.widths[-1] == 1):
-        layers.pop()
-    bending = [(width, kind) for width, kind in layers if kind != "identity"]
-    if architecture.widths[0] != 1 or any(kind not in BENDING_ACTIVATIONS for _, kind in bending):
-        return None
-    return math.prod(width + 1 for width, _ in bending)
+        architecture = replace(
+            architecture, activations=(*architecture.activations[:-1], "identity")
+        )
+    is_linear = set(architecture.activations) <= {"identity", *BENDING_ACTIVATIONS}
+    return piece_bound(architecture) if is_linear and architecture.widths[0] == 1 else None
 
 
 def proved_bends(

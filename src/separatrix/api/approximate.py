@@ -1,0 +1,166 @@
+"""Universal approximation: a network built for a function, beside what training reaches."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+
+from separatrix.api.intervals import checked_box
+from separatrix.core.arrays import Array
+from separatrix.core.encoding import NumberTarget
+from separatrix.core.errors import InputError
+from separatrix.core.model import Model
+from separatrix.core.network import Layer, Network
+from separatrix.core.options import TrainingOptions
+from separatrix.core.progress import report_progress
+from separatrix.core.result import Result
+from separatrix.exporters.model_file import network_to_json
+from separatrix.readers.data import load_dataset
+from separatrix.representation.constructions.approximation import (
+    MOST_INPUTS,
+    Samples,
+    build_approximation,
+    grid_points,
+)
+from separatrix.training.options import split_options
+
+_SEEDS = 5
+_TRAINING_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedRuns:
+    """Each seed's largest error on the grid (infinite if it diverged), and the best network."""
+
+    errors: tuple[float, ...]
+    network: Network
+    recipe: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Approximation(Result):
+    """`error` is the largest found on `grid`: a measurement, and no bound between its points."""
+
+    view: ClassVar[str] = "approximation"
+
+    network: Network
+    error: float
+    tolerance: float
+    grid: Samples
+    trained: TrainedRuns | None
+
+    @property
+    def width(self) -> int:
+        return self.network.architecture.hidden[0]
+
+    @property
+    def reached(self) -> bool:
+        return self.error <= self.tolerance
+
+    def to_json(self) -> dict[str, Any]:
+        errors = self.trained.errors if self.trained else ()
+        return {
+            "width": self.width,
+            "error": self.error,
+            "tolerance": self.tolerance,
+            "reached": self.reached,
+            "basis": "experiment",
+            "grid_points": len(self.grid.values),
+            "trained_errors": [error if math.isfinite(error) else None for error in errors],
+            "network": network_to_json(self.network),
+        }
+
+
+def approximate(
+    function: Callable[..., Any],
+    box: Any,
+    tolerance: float = 0.05,
+    *,
+    train: bool = True,
+    **options: Unpack[TrainingOptions],
+) -> Approximation:
+    """Build one hidden layer that is within `tolerance` of `function`, and measure its error.
+
+    Parameters
+    ----------
+    function
+        Takes one float for each input, and returns a number.
+    box
+        (low, high), or a list of up to four of them.
+    train
+        Also train five seeds of the same width, to compare.
+    options
+        `activation` applies to both networks, and the other training flags to the trained one.
+
+    Examples
+    --------
+    >>> approximate(math.sin, (0, 2 * math.pi), 0.01, train=False).reached
+    True
+    """
+    training, unknown = split_options(options)
+    if refused := [*unknown, *training.keys() & {"hidden", "output"}]:
+        raise InputError(f"approximate does not take {refused[0]!r}")
+    if not callable(function):
+        raise InputError(f"expected a function to approximate, found {function!r:.60}")
+    if not isinstance(tolerance, Real) or not 0 < tolerance < math.inf:
+        raise InputError.at("--tolerance", expected="a number above 0", found=repr(tolerance))
+    activation = training.get("activation", "relu")
+    if activation == "identity":
+        raise InputError("identity units make a linear network. Choose another activation.")
+    ends, values = checked_box(box, MOST_INPUTS).astype(float), partial(_values, function)
+    grid = Samples.of(values, grid_points(ends))
+    network = build_approximation(values, ends, grid, tolerance, activation)
+    result = Approximation(network, grid.largest_error(network), float(tolerance), grid, None)
+    if not train or activation == "step":
+        return result
+    points = np.random.default_rng(0).uniform(*ends.T, (_TRAINING_ROWS, len(ends)))
+    training = {"l2": 0.0, "seeds": _SEEDS, **training, "hidden": (result.width,)}
+    return replace(result, trained=_train(Samples.of(values, points), grid, training))
+
+
+def _values(function: Callable[..., Any], points: Array) -> Array:
+    values = np.empty(len(points))
+    for i, point in enumerate(points.tolist()):
+        value = np.asarray(function(*point))
+        if value.size != 1 or not _is_finite(value.item()):
+            place = f"the function at ({', '.join(f'{x:g}' for x in point)})"
+            raise InputError.at(place, expected="a finite number", found=f"{value.tolist()!r:.60}")
+        values[i] = value.item()
+    return values
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def _train(samples: Samples, grid: Samples, options: TrainingOptions) -> TrainedRuns | None:
+    """None for a constant function, which leaves nothing to learn."""
+    from separatrix.training.fit import EncodedSplit, fit
+    from separatrix.training.plan import make_plan
+    from separatrix.training.splits import Split
+
+    if not np.ptp(samples.values):
+        return None
+    report_progress("Training networks of the same width")
+    data = load_dataset(samples.points, samples.values, task="regression")
+    plan, first = make_plan(data, options), options.get("seed", 0)
+    seeds = range(first, first + options["seeds"])
+    runs = fit(EncodedSplit(data, plan, Split.whole(data)), plan, seeds)
+    with np.errstate(all="ignore"):
+        errors = np.array([grid.largest_error(_unscaled(runs.model(i))) for i in range(len(seeds))])
+        errors[runs.trainer.diverged | np.isnan(errors)] = np.inf
+        best = _unscaled(runs.model(int(errors.argmin())))
+    return TrainedRuns(tuple(errors.tolist()), best, plan.recipe_text)
+
+
+def _unscaled(model: Model) -> Network:
+    (target,) = model.encoding.targets
+    assert isinstance(target, NumberTarget)
+    *hidden, last = model.network.after_scaling(*model.encoding.centers_and_scales).layers
+    weights, biases = last.weights.astype(float), last.biases.astype(float)
+    output = Layer(target.scale * weights, target.center + target.scale * biases, "identity")
+    return replace(model.network, layers=(*hidden, output))
