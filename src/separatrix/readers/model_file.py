@@ -64,7 +64,11 @@ def _saved_model(document: JsonValue) -> Model:
     if type(version.value) is not int or version.value not in READABLE_FORMATS:
         raise version.error(f"format {READABLE_FORMATS[-1]} (a later one needs a newer Separatrix)")
     document.allow_only(("format", "encoding", "network"))
-    section = document["encoding"]
+    return with_encoding(_network(document["network"], typed=False), document["encoding"])
+
+
+def with_encoding(network: Network, section: JsonValue) -> Model:
+    """A network, and the "encoding" section of a saved model."""
     section.allow_only(("inputs", "targets"))
     inputs = tuple(
         _spec(CategoryInput, entry) if "categories" in entry else _spec(NumberInput, entry)
@@ -74,7 +78,7 @@ def _saved_model(document: JsonValue) -> Model:
         _spec(ClassTarget, entry) if "labels" in entry else _spec(NumberTarget, entry)
         for entry in section["targets"].elements()
     )
-    model = Model(Encoding(inputs, targets), _network(document["network"], typed=False))
+    model = Model(Encoding(inputs, targets), network)
     _require_same_widths(model, section)
     return model
 

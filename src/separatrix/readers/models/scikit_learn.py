@@ -1,0 +1,219 @@
+"""scikit-learn's MLPs and perceptron, and our estimators, alone or at the end of a pipeline."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import Perceptron
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Column, Dataset
+from separatrix.core.errors import InputError
+from separatrix.core.network import Activation, Architecture, Layer, Network
+from separatrix.core.recipe import Recipe, Stopping
+from separatrix.core.truth_table import numbered_inputs
+from separatrix.core.user_model import UserModel
+from separatrix.readers.models.answers import label_codes
+from separatrix.readers.models.mlp_parameters import mlp_activation, mlp_hidden, mlp_recipe
+from separatrix.readers.models.stack import unreadable
+
+
+def read_estimator(estimator: Any) -> UserModel:
+    if hasattr(estimator, "_describe"):
+        described: UserModel = estimator._describe()
+        return described
+    if isinstance(estimator, Pipeline):
+        described = _pipeline(estimator)
+    elif isinstance(estimator, TransformedTargetRegressor):
+        described = _with_scaled_target(estimator)
+    elif isinstance(estimator, MLPClassifier | MLPRegressor | Perceptron):
+        with _as_input_error("has a bad parameter"):
+            estimator._validate_params()
+        described = _perceptron(estimator) if isinstance(estimator, Perceptron) else _mlp(estimator)
+    else:
+        raise unreadable(
+            type(estimator).__name__,
+            "Of scikit-learn we read MLPClassifier, MLPRegressor and Perceptron.",
+        )
+    if described.fitted_network is None:
+        return described
+    return replace(described, fitted_answers=partial(_answers, estimator))
+
+
+@contextmanager
+def _as_input_error(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError) as error:
+        raise InputError(f"the model {what}: {error}") from error
+
+
+def _mlp(mlp: Any) -> UserModel:
+    classifies = isinstance(mlp, MLPClassifier)
+    hidden, activation = mlp_hidden(mlp.hidden_layer_sizes), mlp_activation(mlp.activation)
+    if min(hidden, default=1) < 1:
+        raise InputError.at("model", expected="hidden_layer_sizes above 0", found=str(hidden))
+    recipe = mlp_recipe(mlp.get_params())
+    output: Activation = "exp" if recipe.loss == "poisson" else "identity"
+    architecture = Architecture((0, *hidden, 0), (*[activation] * len(hidden), output))
+    network = None
+    if hasattr(mlp, "coefs_"):
+        if mlp.n_outputs_ > 1 and mlp.out_activation_ != "softmax":
+            raise unreadable(f"a model of {mlp.n_outputs_} targets", "A diagnosis is of one.")
+        activations = [activation] * (len(mlp.coefs_) - 1) + [mlp_activation(mlp.out_activation_)]
+        parts = zip(mlp.coefs_, mlp.intercepts_, activations, strict=True)
+        network = Network(tuple(Layer(w.T.copy(), b.copy(), name) for w, b, name in parts))
+    notes = []
+    if recipe.validation_fraction:
+        notes.append("Early stopping watches the validation loss here, and not the score.")
+    return UserModel(
+        "scikit-learn",
+        architecture,
+        recipe,
+        frozenset({"output"} if classifies else ()),
+        task="classification" if classifies else "regression",
+        fitted_network=network,
+        approximations=tuple(notes),
+    )
+
+
+def _perceptron(perceptron: Any) -> UserModel:
+    l1_share = {"l1": 1.0, "elasticnet": perceptron.l1_ratio}.get(perceptron.penalty, 0.0)
+    penalty = perceptron.alpha if perceptron.penalty else 0.0
+    patience, tolerance = perceptron.n_iter_no_change, perceptron.tol
+    recipe = Recipe(
+        "cross-entropy",
+        "sgd",
+        lr=perceptron.eta0,
+        epochs=perceptron.max_iter,
+        batch_size=1,
+        l2=penalty * (1 - l1_share),
+        l1=penalty * l1_share,
+        scale_inputs=False,
+        validation_fraction=perceptron.validation_fraction if perceptron.early_stopping else 0.0,
+        stopping=None if tolerance is None else Stopping(patience - 1, tolerance),
+        shuffle=perceptron.shuffle,
+        momentum=0.0,
+    )
+    notes = ["The perceptron rule is retrained as its smooth form: SGD on the cross-entropy."]
+    if not perceptron.fit_intercept:
+        notes.append("A bias is added when the perceptron is retrained.")
+    if perceptron.class_weight is not None:
+        notes.append("Retraining leaves out the class weights.")
+    network = None
+    if hasattr(perceptron, "coef_"):
+        weights = _dense(perceptron.coef_).copy()
+        output: Activation = "step" if len(weights) == 1 else "identity"
+        network = Network((Layer(weights, perceptron.intercept_.copy(), output),))
+    return UserModel(
+        "scikit-learn",
+        Architecture((0, 0), ("identity",)),
+        recipe,
+        frozenset({"output"}),
+        task="classification",
+        fitted_network=network,
+        approximations=tuple(notes),
+        is_perceptron=True,
+    )
+
+
+def _with_scaled_target(wrapper: Any) -> UserModel:
+    if not _standardizes(wrapper.transformer):
+        raise unreadable("a TransformedTargetRegressor whose transformer is not StandardScaler()")
+    inner = read_estimator(getattr(wrapper, "regressor_", wrapper.regressor))
+    return replace(inner, recipe=replace(inner.recipe, scale_target=True))
+
+
+def _standardizes(step: Any) -> bool:
+    return isinstance(step, StandardScaler) and step.with_mean and step.with_std
+
+
+def _steps(pipeline: Any) -> Iterator[Any]:
+    for _, step in pipeline.steps:
+        if isinstance(step, Pipeline):
+            yield from _steps(step)
+        elif step is not None and step != "passthrough":
+            yield step
+
+
+def _pipeline(pipeline: Any) -> UserModel:
+    *steps, last = list(_steps(pipeline)) or [pipeline.steps]
+    described = read_estimator(last)
+    if steps and described.preprocess is not None:
+        raise unreadable("a pipeline inside a TransformedTargetRegressor inside a pipeline")
+    if steps and _standardizes(steps[-1]):
+        steps.pop()
+        described = replace(described, recipe=replace(described.recipe, scale_inputs=True))
+    if not steps:
+        return described
+    for step in steps:
+        if not hasattr(step, "transform"):
+            raise unreadable(f"the step {type(step).__name__}, which does not transform columns")
+    fresh = make_pipeline(*map(clone, steps))
+    return replace(described, preprocess=partial(_preprocess, fresh))
+
+
+def _preprocess(steps: Any, data: Dataset, training_rows: Array) -> Dataset:
+    training = data.take(training_rows)
+    target = _cells(training.target)
+    as_frame = _has_names(data)
+    with _as_input_error("cannot transform this data"):
+        fitted = clone(steps).fit(_inputs(training, as_frame), target)
+        block = np.asarray(_dense(fitted.transform(_inputs(data, as_frame))), dtype=float)
+    columns = tuple(map(Column, numbered_inputs(block.shape[1]), block.T))
+    return replace(data, inputs=columns, block=block)
+
+
+def _answers(estimator: Any, data: Dataset) -> Array:
+    names = getattr(estimator, "feature_names_in_", None)
+    as_frame = names is not None and _has_names(data)
+    with _as_input_error("cannot be applied to this data"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        if as_frame:
+            order = {name: position for position, name in enumerate(estimator.feature_names_in_)}
+            columns = sorted(data.inputs, key=lambda column: order.get(column.name, len(order)))
+            data = replace(data, inputs=tuple(columns), block=None)
+        answers = np.asarray(estimator.predict(_inputs(data, as_frame))).ravel()
+    return label_codes(answers, data.labels) if data.labels else answers
+
+
+def _dense(matrix: Any) -> Any:
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def _has_names(data: Dataset) -> bool:
+    return tuple(column.name for column in data.inputs) != numbered_inputs(len(data.inputs))
+
+
+def _cells(column: Column) -> Array:
+    """The values as the user had them, with NaN for a gap."""
+    if not column.categories:
+        return column.values
+    if not column.gaps.any():
+        return np.array(column.categories)[column.values]  # type: ignore[no-any-return]
+    return np.array([*column.categories, np.nan], dtype=object)[column.values]  # type: ignore[no-any-return]
+
+
+def _inputs(data: Dataset, as_frame: bool) -> Any:
+    """The inputs in the form that a pipeline's steps expect."""
+    cells = {column.name: _cells(column) for column in data.inputs}
+    if not as_frame:
+        kind = object if any(column.categories for column in data.inputs) else float
+        return np.array(list(cells.values()), dtype=kind).T
+    if "pandas" in sys.modules:
+        return sys.modules["pandas"].DataFrame(cells)
+    import polars
+
+    return polars.DataFrame(
+        {k: [c if c == c else None for c in v.tolist()] for k, v in cells.items()}
+    )
