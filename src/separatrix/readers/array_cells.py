@@ -62,7 +62,8 @@ class ArrayCells(Cells):
                 return Column(self.name, values)
             case "M":
                 notes.about(self.name, DATE_NOTE)
-                return Column(self.name, (values - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+                elapsed = values.astype("datetime64[us]") - np.datetime64(0, "us")
+                return Column(self.name, elapsed / np.timedelta64(1, "s"))
             case "m":
                 return Column(self.name, values / np.timedelta64(1, "s"))
             case "c":

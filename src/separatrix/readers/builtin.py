@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
+from string import ascii_lowercase
 
 import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
-from separatrix.core.truth_table import TruthTable
+from separatrix.core.truth_table import TruthTable, all_rows
 from separatrix.readers.array_cells import ArrayCells
-from separatrix.readers.logic import all_rows, input_letters
 from separatrix.readers.table import Cells, Table
 
 _POINTS = 400
@@ -89,7 +89,7 @@ def read_builtin(name: str) -> TruthTable | Table | None:
     count = int(size or 2)
     inputs = all_rows(count)
     outputs = _GATES[gate](inputs.sum(axis=1, keepdims=True), count).astype(np.int8)
-    return TruthTable(name, input_letters(count), ("y",), inputs, outputs)
+    return TruthTable(name, tuple(ascii_lowercase[:count]), ("y",), inputs, outputs)
 
 
 def _table(name: str, names: list[str], inputs: Array, labels: Array) -> Table:

@@ -9,8 +9,8 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import GAP_CODE, Column, Label
 
-FALSE_WORDS = frozenset({"0", "-1", "false", "f", "no", "n", "off", "low", "l"})
-TRUE_WORDS = frozenset({"1", "+1", "true", "t", "yes", "y", "on", "high", "h"})
+_FALSE_WORDS = frozenset({"0", "-1", "false", "f", "no", "n", "off", "low", "l"})
+_TRUE_WORDS = frozenset({"1", "+1", "true", "t", "yes", "y", "on", "high", "h"})
 _NEGATIVE = re.compile(r"-|(no|not|non|false|neg|negative|nein|normal|healthy)([ _-].*)?")
 
 _FEW_CLASSES = 20
@@ -49,8 +49,14 @@ def distinct_codes(values: Array) -> tuple[Array, list[Any]]:
     return distinct.searchsorted(values), labels
 
 
+def truth_value(label: Label) -> int | None:
+    """1 for 1, yes, true and the like; 0 for their opposites and for -1; else None."""
+    word = str(label).casefold().removesuffix(".0")
+    return 1 if word in _TRUE_WORDS else 0 if word in _FALSE_WORDS else None
+
+
 def plain_number(number: float) -> int | float:
-    return int(number) if number.is_integer() else number
+    return int(number) if number.is_integer() and abs(number) < 1e16 else number
 
 
 def holds_classes(values: Array) -> bool:

@@ -8,25 +8,15 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
-from separatrix.core.errors import InputError, require_at_most
-from separatrix.core.truth_table import DONT_CARE, TruthTable
+from separatrix.core.errors import InputError
+from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows, numbered_outputs
 from separatrix.readers.array_cells import CheckedFloats, TypedCells
-from separatrix.readers.labels import FALSE_WORDS, TRUE_WORDS
+from separatrix.readers.labels import truth_value
 from separatrix.readers.options import DataOptions
 from separatrix.readers.selection import split_columns
 from separatrix.readers.table import Cells, Notes, Table, quoted
 
-MAX_INPUTS = 20
 _DONT_CARE_WORDS = frozenset({"-", "x", "*", "d"})
-
-
-def all_rows(count: int) -> Array:
-    require_at_most(count, MAX_INPUTS, "inputs for a whole truth table")
-    return np.indices((2,) * count, dtype=np.uint8).reshape(count, -1).T.copy()
-
-
-def input_letters(count: int) -> tuple[str, ...]:
-    return tuple("abcdefghijklmnopqrstuvwxyz"[:count])
 
 
 def tabulate(function: Callable[..., Any]) -> TruthTable:
@@ -43,7 +33,7 @@ def tabulate(function: Callable[..., Any]) -> TruthTable:
             expected = "0, 1 or None" + (f" for each of {width} outputs" if width > 1 else "")
             raise InputError.at(f"{name}{tuple(row)}", expected=expected, found=quoted(result))
         outputs.append([DONT_CARE if bit is None else int(bit) for bit in bits])
-    output_names = ("y",) if width == 1 else tuple(f"y{k + 1}" for k in range(width))
+    output_names = numbered_outputs(width)
     return TruthTable(name, names, output_names, inputs, np.array(outputs, np.int8))
 
 
@@ -103,7 +93,7 @@ def to_truth_table(table: Table, options: DataOptions) -> TruthTable:
 def _bits(cells: Cells, output: bool) -> Array:
     column = cells.as_categories(Notes())
     words = [str(label).casefold().removesuffix(".0") for label in column.categories or ()]
-    bit_of = {word: int(word in TRUE_WORDS) for word in words if word in TRUE_WORDS | FALSE_WORDS}
+    bit_of = {word: bit for word in words if (bit := truth_value(word)) is not None}
     if {"0", "-1"} <= bit_of.keys():
         del bit_of["-1"]
     if output and len(words) == 2 and not bit_of:

@@ -43,7 +43,7 @@ def to_dataset(table: Table, options: DataOptions, keep_numeric_ids: bool = Fals
         kept = {*categorical, *find_columns(table, options.get("keep"), "--keep")}
         inputs = _useful(table, inputs, kept, keep_numeric_ids or table.curated)
     _require_few_categories(table, [*inputs.values()], target)
-    rows = _labelled_rows(table, target)
+    rows = labelled_rows(table, target)
     whole = table.block is not None and table.block.shape[1] == len(inputs) and not categorical
     dataset = Dataset(
         table.name,
@@ -76,7 +76,7 @@ def _target(table: Table, cells: Cells, task: Task | None, by_default: bool) -> 
     return column
 
 
-def _labelled_rows(table: Table, target: Column) -> Array | None:
+def labelled_rows(table: Table, target: Column) -> Array | None:
     """The rows that have a target, or None if all do."""
     gaps = target.gaps
     if not gaps.any():
@@ -145,7 +145,7 @@ def _describe(column: Column, notes: Notes, asked_for: bool) -> None:
             notes.about(column.name, "categories in {}")
     elif np.isnan(low := column.values.min()):
         notes.about(column.name, "gaps in {}")
-    elif low == column.values.max():
+    elif low == column.values.max() and column.written is None:
         notes.about(column.name, "{} constant")
 
 

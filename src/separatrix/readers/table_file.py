@@ -1,17 +1,51 @@
-"""A file that holds a table."""
+"""A file that holds a table: delimited text, a workbook or Parquet, told by its first bytes."""
+
+import io
 
 import polars as pl
 
+from separatrix.core.errors import InputError
+from separatrix.readers.delimited import grid_table, split_text
 from separatrix.readers.frames import frame_table
 from separatrix.readers.options import DataOptions
-from separatrix.readers.source import read_bytes
-from separatrix.readers.table import Table
+from separatrix.readers.source import decode, read_bytes
+from separatrix.readers.table import Notes, Table, require_size
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table_file(name: str, options: DataOptions) -> Table:
-    frame = pl.read_csv(
-        read_bytes(name), has_header=options.get("header", True), infer_schema_length=None
-    )
+    return read_table_bytes(read_bytes(name), name, options)
+
+
+def read_table_bytes(content: bytes, name: str, options: DataOptions) -> Table:
+    notes = Notes()
+    if content.startswith(b"PAR1") and b"\0" in content:
+        return _parquet_table(content, name)
+    if content.startswith(_WORKBOOK_STARTS):
+        from separatrix.readers.workbook import sheet_text
+
+        text = sheet_text(content, name, options.get("sheet"), notes)
+        options = {**options, "delimiter": ","}
+    elif options.get("sheet") is not None:
+        raise InputError(f"{name} is not a workbook, so it has no --sheet")
+    else:
+        text = decode(content, name)
+    # Each step lets go of the form before it, as a large file is too much to hold three times.
+    del content
+    layout, grid = split_text(text, name, options, notes)
+    del text
+    return grid_table(name, layout, grid, options, notes)
+
+
+def _parquet_table(content: bytes, name: str) -> Table:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(content))
+        require_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        frame = scan.drop("^__index_level_\\d+__$").collect()  # pandas stores its index there.
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"{name}: not a Parquet file that can be read ({reason})") from None
     table = frame_table(frame, name)
-    assert table
+    assert table is not None
     return table

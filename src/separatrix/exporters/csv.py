@@ -1,0 +1,27 @@
+"""CSV in which no text can become a spreadsheet's formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
+_HARMLESS = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# Where cells are split at semicolons, tabs or returns, a formula could start in the middle of ours.
+_INNER_FORMULA = re.compile(r'(?<=[;\t\r])(?=[\s"]*[=+\-@])')
+
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run gets an apostrophe in front. Numbers stay numbers."""
+    if not isinstance(cell, str) or _HARMLESS.fullmatch(cell):
+        return cell
+    return ("'" if _FORMULA.match(cell) else "") + _INNER_FORMULA.sub("'", cell)
+
+
+def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
+    """None is written as an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(inert, header))
+    writer.writerows(map(inert, row) for row in rows)
+    return text.getvalue()

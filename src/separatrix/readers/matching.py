@@ -1,0 +1,203 @@
+"""New rows, with their columns matched to those that a model or a training set has."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import GAP_CODE, Column, Dataset, Inference, Label
+from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput
+from separatrix.core.errors import InputError
+from separatrix.readers.data import as_table, open_source
+from separatrix.readers.labels import truth_value
+from separatrix.readers.options import DataOptions
+from separatrix.readers.roles import labelled_rows
+from separatrix.readers.selection import find_columns, find_targets, name_key
+from separatrix.readers.table import Cells, Notes, Table, listing, quoted
+
+# Names that a program gave, and that say no more than a position does.
+_PLACEHOLDER = re.compile(r"[a-z]|(x|i|in|input|column)_?\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A column for each of an encoding's inputs, and for each target if the data has them.
+
+    A target's codes follow its labels. Rows with a gap or a don't-care in a target are kept.
+    """
+
+    name: str
+    inputs: tuple[Column, ...]
+    targets: tuple[Column, ...]
+    row_numbers: Array
+    inferences: tuple[Inference, ...]
+
+
+def load_rows(
+    data: Any,
+    encoding: Encoding,
+    y: Any = None,
+    *,
+    with_targets: bool = True,
+    **options: Unpack[DataOptions],
+) -> Rows:
+    """Each column is typed as the model saw it. Without `with_targets`, targets are not read."""
+    source = open_source(data, y, options)
+    table = as_table(source)
+    inputs, targets = _match(table, encoding, options)
+    input_columns = tuple(
+        _input(cells, spec, table.notes)
+        for cells, spec in zip(inputs, encoding.inputs, strict=True)
+    )
+    target_columns = tuple(
+        _coded(cells, spec.name, spec.labels, table.notes)
+        if isinstance(spec, ClassTarget)
+        else cells.as_numbers(table.notes)
+        for cells, spec in zip(targets if with_targets else (), encoding.targets, strict=False)
+    )
+    numbers = source.row_numbers if isinstance(source, Dataset) else np.arange(1, table.rows + 1)
+    return Rows(table.name, input_columns, target_columns, numbers, table.notes.inferences)
+
+
+def load_test_dataset(
+    data: Any, training: Dataset, y: Any = None, **options: Unpack[DataOptions]
+) -> Dataset:
+    """The same columns and codes as `training`. Categories that it lacks get codes after its own."""
+    source = open_source(data, y, options)
+    table = as_table(source)
+    notes = table.notes
+    names = Encoding(
+        tuple(NumberInput(column.name) for column in training.inputs),
+        (ClassTarget(training.target.name, training.labels),),
+    )
+    inputs, targets = _match(table, names, options)
+    if not targets:
+        raise _missing(table, [training.target.name])
+
+    def like(cells: Cells, known: Column, extend: bool) -> Column:
+        if known.categories:
+            return _coded(cells, known.name, known.categories, notes, extend=extend)
+        return replace(cells.as_numbers(notes), name=known.name)
+
+    columns = tuple(like(*pair, extend=True) for pair in zip(inputs, training.inputs, strict=True))
+    target = like(targets[0], training.target, extend=False)
+    kept = labelled_rows(table, target)
+    numbers = source.row_numbers if isinstance(source, Dataset) else np.arange(1, table.rows + 1)
+    test = Dataset(table.name, columns, target, numbers, training.given_columns, notes.inferences)
+    return test if kept is None else test.take(kept)
+
+
+def _match(
+    table: Table, encoding: Encoding, options: DataOptions
+) -> tuple[list[Cells], list[Cells]]:
+    """The table's columns for the inputs, and for the targets: all of them or none."""
+    names = [spec.name for spec in encoding.inputs]
+    count = len(encoding.targets)
+    targets = _by_name(table, [spec.name for spec in encoding.targets])
+    given = find_targets(table, options.get("target"))
+    if options.get("target") is not None or None in targets:
+        targets = list(given)
+    dropped = find_columns(table, options.get("drop"), "--drop")
+    left = [j for j in range(len(table.columns) - table.outputs) if j not in (*given, *dropped)]
+    inputs = _by_name(table, names)
+    if not table.named and len(left) == len(names):
+        inputs, targets = list(left), list(given)
+    elif None in inputs or not set(inputs).isdisjoint(given):
+        nameless = table.logic or all(map(_PLACEHOLDER.fullmatch, names))
+        if table.named and not (nameless and set(inputs) == {None}):
+            raise _missing(table, [n for n, j in zip(names, inputs, strict=True) if j not in left])
+        inputs, targets = _by_position(table, left, given, len(names), count)
+        if table.named or not all(map(_PLACEHOLDER.fullmatch, names)):
+            table.notes.say("columns matched by position")
+    if len(targets) != count or not set(inputs).isdisjoint(targets):
+        targets = []
+    return (
+        [table.columns[j] for j in inputs if j is not None],
+        [table.columns[j] for j in targets if j is not None],
+    )
+
+
+def _by_name(table: Table, names: list[str]) -> list[int | None]:
+    exact = {name: j for j, name in enumerate(table.names)}
+    wanted = set(names)
+    alike = {name_key(name): j for name, j in exact.items() if name not in wanted}
+    return [exact.get(name, alike.get(name_key(name))) for name in names]
+
+
+def _by_position(
+    table: Table, left: list[int], given: list[int], inputs: int, targets: int
+) -> tuple[list[int | None], list[int | None]]:
+    if len(left) == inputs or (not given and len(left) == inputs + targets):
+        return list(left[:inputs]), list(given or left[inputs:])
+    raise InputError.at(
+        table.name,
+        expected=f"{inputs} input columns",
+        found=str(len(left)),
+        advice="Name any others in --target and --drop." if len(left) > inputs else "",
+    )
+
+
+def _missing(table: Table, names: list[str]) -> InputError:
+    return InputError.at(
+        table.name,
+        expected=f"the column{'s' * (len(names) > 1)} {listing([*map(quoted, names)], 5)}",
+        found=listing([*map(quoted, table.names)], 8),
+    )
+
+
+def _input(cells: Cells, spec: NumberInput | CategoryInput, notes: Notes) -> Column:
+    if isinstance(spec, CategoryInput):
+        known = [category for category in spec.categories if category is not None]
+        column = _coded(cells, spec.name, known, notes)
+        expected = None if None in spec.categories else _one_of(known)
+    else:
+        column = replace(cells.as_numbers(notes), name=spec.name)
+        expected = "a number" if spec.fill is None else None
+    if (gaps := column.gaps).any():
+        if expected:
+            raise cells.error(gaps.argmax(), expected, "a gap", "The model has no value for gaps.")
+        notes.about(cells.name, "gaps in {}")
+    return column
+
+
+def _coded(
+    cells: Cells, name: str, known: Sequence[Label], notes: Notes, extend: bool = False
+) -> Column:
+    """The column with the codes of `known`. With `extend`, other categories are added to them."""
+    column = cells.as_categories(notes)
+    if not column.categories:
+        return Column(name, np.full(len(column.values), GAP_CODE), tuple(known))
+    codes, categories = _codes(column.categories, known), list(known)
+    for position, label in enumerate(column.categories):
+        if codes[position] is None:
+            if not extend:
+                row = (column.values == position).argmax()
+                raise cells.error(row, _one_of(known), quoted(label), "Training did not see it.")
+            notes.about(cells.name, "categories that training did not see in {}")
+            codes[position] = len(categories)
+            categories.append(label)
+    return Column(name, np.array([*codes, GAP_CODE], np.int32)[column.values], tuple(categories))
+
+
+def _codes(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None]:
+    """A file does not keep a label's type or, by default, its case: 1 is "1", and Yes is YES."""
+    exact = {label: code for code, label in enumerate(known)}
+    alike = {_spelling(label): code for code, label in enumerate(known)}
+    codes = [exact.get(label, alike.get(_spelling(label))) for label in labels]
+    bits, meant = [*map(truth_value, known)], [*map(truth_value, labels)]
+    if None in codes and bits == [0, 1] and None not in meant and len({*meant}) == len(meant):
+        return meant
+    return codes
+
+
+def _spelling(label: Label) -> str:
+    text = str(label).strip().casefold()
+    number = re.fullmatch(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", text)
+    return f"{number[1] or ''}{number[2]}" if number else text
+
+
+def _one_of(labels: Sequence[Label]) -> str:
+    return f"one of {listing([*map(quoted, labels)], 8)}"

@@ -1,0 +1,164 @@
+"""A column of text, which may hold numbers, dates or categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import GAP_CODE, Column
+from separatrix.readers import numerals
+from separatrix.readers.array_cells import DATE_NOTE, NUMBER_RANGE, CheckedFloats
+from separatrix.readers.dates import look_like_dates, seconds_since_1970
+from separatrix.readers.labels import category_column
+from separatrix.readers.options import DateOrder, DecimalMark
+from separatrix.readers.table import Cells, Notes, quoted
+
+_FEW_LEVELS = 12
+_MANY_WORDS = 20
+_SAMPLE = 10_000
+
+
+@dataclass(eq=False)
+class TextCells(Cells):
+    """`text` has no blanks around its cells."""
+
+    text: pl.Series
+    decimal: DecimalMark = "point"
+    dates: DateOrder | None = None
+    keep_case: bool = False
+
+    @classmethod
+    def of(cls, source: str, name: str, cells: Sequence[str | None] | Array) -> "TextCells":
+        text = pl.Series(cells, dtype=pl.String).str.strip_chars()
+        return cls(source, name, text, numerals.decimal_mark(text, ",", source))
+
+    def as_found(self, notes: Notes) -> Column:
+        return self.as_numbers(notes) if self.holds_numbers(notes) else self.as_categories(notes)
+
+    def holds_numbers(self, notes: Notes) -> bool:
+        """Whether the cells are meant as numbers or dates, so that any other is a mistake."""
+        if self._holds_dates:
+            return True
+        if not numerals.numerals(self._sample, self.decimal).is_not_null().any():
+            return False
+        words = self.text.filter(self._unread)
+        known = int((~self._gaps).sum())
+        if 2 * len(words) > known:
+            return False
+        if len(words) and self._words_are_meant(words, known):
+            notes.about(self.name, "numbers and words in {}")
+            return False
+        return True
+
+    def _words_are_meant(self, words: pl.Series, known: int) -> bool:
+        """As in the levels 2, 3, 4, 5more, or in ticket codes of which some have no letter."""
+        counts = words.unique_counts().to_numpy()
+        if len(counts) >= _MANY_WORDS:
+            return 5 * len(words) >= known
+        return bool(self.text.n_unique() <= _FEW_LEVELS and counts.min() >= max(5, known / 20))
+
+    def as_numbers(self, notes: Notes) -> Column:
+        if self._holds_dates:
+            notes.about(self.name, DATE_NOTE)
+            return Column(self.name, self._seconds())
+        plain = self._numerals
+        self._refuse(self._unread, "a number", self._advice_on_words())
+        length = plain.str.len_bytes()
+        self._refuse(length > numerals.MAX_DIGITS, f"at most {numerals.MAX_DIGITS:,} digits")
+        floats = numerals.nearest_floats(plain)
+        self._refuse(np.isinf(floats) | (np.isnan(floats) & ~self._gaps.to_numpy()), NUMBER_RANGE)
+        if (plain != self.text).any():
+            self._check_units(floats, notes)
+        if not len(numerals.loses_digits(plain, floats)):
+            return Column(self.name, floats)
+        written = plain.set(pl.Series(~(np.abs(floats) > 0)), "0")
+        return Column(self.name, floats, written=numerals.written_cells(written))
+
+    def as_categories(self, notes: Notes) -> Column:
+        if (numbers := self._as_numbered_categories(notes)) is not None:
+            return numbers
+        counts = self.text.drop_nulls().rename("cell").value_counts()
+        # Of several spellings, the most common one stands for all.
+        spellings = counts.sort("count", "cell", descending=[True, False])["cell"]
+        first: dict[str, str] = {}
+        labels: list[Any] = []
+        for cell in spellings.to_list():
+            key = cell if self.keep_case else cell.casefold()
+            labels.append(None if cell in numerals.GAPS else first.setdefault(key, cell))
+        if len(first) < len(labels) - labels.count(None):
+            notes.about(self.name, "upper and lower case alike in {}", "--keep-case")
+        codes = self.text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int32)
+        return category_column(self.name, codes.fill_null(GAP_CODE).to_numpy(), labels)
+
+    def _as_numbered_categories(self, notes: Notes) -> Column | None:
+        """1 and 1.0 are one label. Codes such as 007, 5% or twenty digits stay text."""
+        if not self.text.str.contains("[0-9]").any() or self._unread.any():
+            return None
+        floats = numerals.nearest_floats(self._numerals)
+        is_code = self.text.str.contains(rf"^0[0-9]|%|{numerals.CURRENCY}").any()
+        if is_code or np.isinf(floats).any() or len(numerals.loses_digits(self._numerals, floats)):
+            return None
+        return CheckedFloats(self.source, self.name, floats, whole=True).as_categories(notes)
+
+    @cached_property
+    def _gaps(self) -> pl.Series:
+        return self.text.str.to_lowercase().is_in(numerals.NUMBER_GAPS).fill_null(True)
+
+    @cached_property
+    def _sample(self) -> pl.Series:
+        known = self.text.filter(~self._gaps)
+        return known.gather_every(len(known) // _SAMPLE + 1)
+
+    @cached_property
+    def _numerals(self) -> pl.Series:
+        return numerals.numerals(self.text, self.decimal)
+
+    @cached_property
+    def _unread(self) -> pl.Series:
+        """Cells that are neither numbers nor gaps."""
+        return self._numerals.is_null() & ~self._gaps
+
+    @cached_property
+    def _holds_dates(self) -> bool:
+        return 2 * int(look_like_dates(self._sample).sum()) > len(self._sample)
+
+    def _seconds(self) -> Array:
+        orders: list[DateOrder] = [self.dates] if self.dates else ["dmy", "mdy"]
+        readings = [seconds_since_1970(self.text, order) for order in orders]
+        best, *others = sorted(readings, key=lambda seconds: np.isnan(seconds).sum())
+        self._refuse(np.isnan(best) & ~self._gaps.to_numpy(), "a date")
+        for other in others:
+            if np.isnan(other).sum() == np.isnan(best).sum():
+                advice = "Say which comes first with --dates dmy or --dates mdy."
+                self._refuse(np.abs(other - best) > 0, "a date that reads one way only", advice)
+        return best
+
+    def _check_units(self, floats: Array, notes: Notes) -> None:
+        percent = self.text.str.ends_with("%")
+        if percent.any():
+            self._refuse(~percent & pl.Series(np.abs(floats) > 0), "a percentage, as in other rows")
+            notes.about(self.name, "5% as 0.05 in {}")
+        signs = self.text.str.extract(f"({numerals.CURRENCY})")
+        if len(known := signs.drop_nulls()):
+            self._refuse(signs != known[0], f"an amount in {known[0]}, as in other rows")
+        spacer = "," if self.decimal == "point" else "."
+        if (self.text.str.contains(spacer, literal=True) & ~self._gaps).any():
+            notes.about(self.name, f"1{spacer}000 as a thousand in {{}}", "--decimal")
+
+    def _advice_on_words(self) -> str:
+        first = self.text.filter(self._unread).head(1)
+        other: DecimalMark = "comma" if self.decimal == "point" else "point"
+        if numerals.numerals(first, other).is_not_null().any():
+            return f"Mend the cell, or give --decimal {other}."
+        if first.str.contains("(?i)^[+-]?(inf|infinity|∞)$").any():
+            return "Numbers must be finite."
+        return "Mend the cell, or name the column in --categorical or --drop."
+
+    def _refuse(self, wrong: pl.Series | Array, expected: str, advice: str = "") -> None:
+        positions = pl.Series(wrong).arg_true()
+        if len(positions):
+            raise self.error(positions[0], expected, quoted(self.text[positions[0]]), advice)
