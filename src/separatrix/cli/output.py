@@ -22,7 +22,7 @@ def show(result: Result, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_json(), indent=2, allow_nan=False))
     else:
-        plain_console(width=None if sys.stdout.isatty() else 120).print(result)
+        plain_console(width=None if sys.stdout.isatty() else 120).print(result, crop=False)
 
 
 @contextmanager

@@ -25,4 +25,5 @@ class SuccessRate:
         pull = Z_95**2 / self.trials
         middle = (self.rate + pull / 2) / (1 + pull)
         half = math.sqrt(pull * self.rate * (1 - self.rate) + pull**2 / 4) / (1 + pull)
-        return max(0.0, middle - half), min(1.0, middle + half)
+        low = middle - half if self.successes else 0.0
+        return low, middle + half if self.successes < self.trials else 1.0

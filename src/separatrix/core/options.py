@@ -32,6 +32,8 @@ class TrainingOptions(TypedDict, total=False):
         Rows per update.
     l2
         Weight decay: l2 * w is added to each weight's gradient.
+    l1
+        l1 * sign(w) is added to each weight's gradient. The default is 0.
     dropout
         The share of hidden units that each row drops in training. The default is 0.
     init
@@ -58,6 +60,7 @@ class TrainingOptions(TypedDict, total=False):
     epochs: int
     batch_size: int
     l2: float
+    l1: float
     dropout: float
     init: Init
     scale: bool

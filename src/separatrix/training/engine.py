@@ -162,6 +162,13 @@ class Trainer:
         parameters = self._layout.by_seed(self._blocks[:, plane])[block, lane]
         return network_from(self.architecture, parameters.copy())
 
+    def first(self, count: int) -> "Trainer":
+        """A new Trainer that starts where the first `count` seeds stand."""
+        seeds, kind = self.seeds[:count], {"scoring": self.scoring, "dtype": self.dtype}
+        trainer = Trainer(self.architecture, self.recipe, seeds, **kind, alone=self._alone)
+        trainer.set_parameters(self.parameters()[:count])
+        return trainer
+
     def set_parameters(self, parameters: Array) -> None:
         """Go on from these weights, with the optimizer's moments as they are."""
         planes = self._layout.by_seed(self._blocks[:, WEIGHTS])

@@ -20,6 +20,7 @@ _RANGES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "momentum": ("from 0 to below 1", lambda x: 0 <= x < 1),
     "dropout": ("from 0 to below 1", lambda x: 0 <= x < 1),
     "l2": ("of 0 or more", lambda x: x >= 0),
+    "l1": ("of 0 or more", lambda x: x >= 0),
     "epochs": ("of 1 or more", lambda x: x >= 1),
     "batch_size": ("of 1 or more", lambda x: x >= 1),
     "seeds": ("of 1 or more", lambda x: x >= 1),

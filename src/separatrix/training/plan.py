@@ -10,7 +10,7 @@ from separatrix.core.encoding import CategoryInput
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.network import DEFAULT_LEAK, Activation, Architecture
 from separatrix.core.options import TrainingOptions
-from separatrix.core.recipe import Recipe, Stopping
+from separatrix.core.recipe import Loss, Recipe, Stopping
 from separatrix.core.user_model import UserModel
 
 MOST_PARAMETERS = 50_000_000
@@ -51,6 +51,7 @@ class Plan:
                 f"batches of {recipe.batch_size:,}",
             ]
         parts += [f"{recipe.loss} loss", f"l2 {recipe.l2:g}", f"{recipe.init} start"]
+        parts += [f"l1 {recipe.l1:g}"] if recipe.l1 else []
         parts += [f"dropout {recipe.dropout:g}"] if recipe.dropout else []
         parts += ["early stopping"] if recipe.validation_fraction else []
         return ", ".join([*parts, "scaled" if recipe.scale_inputs else "not scaled"])
@@ -72,7 +73,7 @@ def epochs_for(steps: float, rows: int, batch_size: int) -> int:
 
 def usual_recipe(data: Dataset) -> Recipe:
     """What suits most tables of this size. A whole truth table has no noise to guard against."""
-    loss: Any = "cross-entropy" if data.labels else "squared"
+    loss = usual_loss(data, usual_output(data))
     if data.is_complete:
         batch_size = min(data.rows, 64)
         steps = 1_000 if data.rows <= 16 else 10_000
@@ -100,6 +101,10 @@ def usual_output(data: Dataset) -> Activation:
     return "identity" if not data.labels else "sigmoid" if len(data.labels) == 2 else "softmax"
 
 
+def usual_loss(data: Dataset, output: Activation) -> Loss:
+    return "cross-entropy" if data.labels and output in ("sigmoid", "softmax") else "squared"
+
+
 def _architecture(
     data: Dataset, options: TrainingOptions, own: Architecture | None
 ) -> Architecture:
@@ -112,21 +117,16 @@ def _architecture(
     output = options.get("output", own.output if own else usual_output(data))
     classes = len(data.labels)
     outputs = 1 if not classes or (classes == 2 and output != "softmax") else classes
-    if own and own.widths[-1] and "output" not in options:
-        if own.widths[-1] not in (outputs, classes or 1, 1 if classes == 2 else outputs):
-            raise InputError(
-                f"the model has {own.widths[-1]} outputs, and {data.name} needs {outputs}"
-            )
+    if own and "output" not in options:
         outputs = own.widths[-1]
-    widths = (input_width(data), *hidden, outputs)
+    widths = (own.widths[0] if own else input_width(data), *hidden, outputs)
     return Architecture(widths, (*activations, output), own.leak if own else DEFAULT_LEAK)
 
 
 def _recipe(data: Dataset, options: TrainingOptions, base: Recipe, output: Activation) -> Recipe:
     changes: dict[str, Any] = {k: v for k, v in options.items() if hasattr(base, k)}
     if "output" in options:
-        probability = bool(data.labels) and output in ("sigmoid", "softmax")
-        changes.setdefault("loss", "cross-entropy" if probability else "squared")
+        changes.setdefault("loss", usual_loss(data, output))
     if (optimizer := options.get("optimizer", base.optimizer)) != base.optimizer:
         changes.setdefault("lr", USUAL_RATES[optimizer])
         changes.setdefault("momentum", 0.9)
@@ -149,7 +149,7 @@ def _recipe(data: Dataset, options: TrainingOptions, base: Recipe, output: Activ
 
 
 def make_plan(data: Dataset, options: TrainingOptions, model: UserModel | None = None) -> Plan:
-    """Checked `options` come first, then the user's model, then what suits the data."""
+    """Checked `options` come first, then the model (`suited_to` the data), then the defaults."""
     if len(data.labels) == 1 or (
         not data.labels and data.target.values.min() == data.target.values.max()
     ):

@@ -14,6 +14,13 @@ def text(content: object, style: str = "") -> Text:
     return Text(str(content).translate(_CONTROL_CODES), style=style)
 
 
+def pasteable(line: str) -> Text:
+    """A line that only the terminal wraps, so that it is still one line when it is copied."""
+    unbroken = text(line)
+    unbroken.no_wrap, unbroken.overflow = True, "ignore"
+    return unbroken
+
+
 def inferred(inferences: Iterable[Inference]) -> list[Text]:
     """What the reader decided, with the flags that override it; nothing if it decided nothing."""
     line = "; ".join(map(str, inferences))

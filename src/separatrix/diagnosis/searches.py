@@ -1,0 +1,157 @@
+"""The experiments that look for something better: another recipe, another network, less overfit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from separatrix.diagnosis.lab import Lab
+from separatrix.diagnosis.remedies import LONG_RUN, Remedy, applied, lasting, shallower
+from separatrix.diagnosis.trial import Changes, Trial
+from separatrix.training.plan import one_digit, usual_hidden, usual_output, usual_recipe
+
+OTHER_RECIPES, LARGER_NETWORKS = "other recipes", "larger networks"
+_LADDER = (2, 4, 8, 16, 32, 64)
+
+
+def _trains_best(trials: Sequence[Trial]) -> Trial:
+    return max(trials, key=lambda t: t.best_train_score + t.seed_scores.clip(-1).mean())
+
+
+def better_recipes(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
+    """This architecture under a sound recipe of the usual length, and under a long one."""
+    purpose = OTHER_RECIPES
+    trials: list[Trial] = []
+    for network in filter(lambda changes: changes is not None, ({}, shallower(lab.plan))):
+        sound = [{**changes, **(network or {})} for changes in applied(lab, remedies, length=1)]
+        probes = lab.probes([lasting(lab, changes, 1) for changes in sound], purpose)
+        if probes:
+            best = _trains_best(probes).changes
+            # A long run settles better at a lower rate.
+            slower = {**best, "lr": one_digit(lab.plan_with(best).recipe.lr / 3.2)}
+            long = lab.probes([lasting(lab, c, LONG_RUN) for c in (best, slower)], purpose)
+            finalists = [best, *([_trains_best(long).changes] if long else [])]
+            trials += lab.trials(finalists, purpose, essential=True)
+    return trials
+
+
+def _unrestricted(lab: Lab) -> dict[str, Any]:
+    """The changes that lift any limit which the activations set."""
+    architecture, changes = lab.plan.architecture, dict[str, Any]()
+    usual = usual_output(lab.data)
+    two_unit_softmax = architecture.output == "softmax" and architecture.widths[-1] > 1
+    if architecture.output != usual and not two_unit_softmax:
+        changes |= {"output": usual, "loss": usual_recipe(lab.data).loss}
+    if set(architecture.activations[:-1]) == {"identity"}:
+        changes["activation"] = "relu"
+    return changes
+
+
+def _sound(lab: Lab, remedies: Sequence[Remedy], network: Changes, length: float) -> Changes:
+    """A network under a sound recipe. Wide layers take a lower rate."""
+    changes = {**applied(lab, remedies)[0], **network}
+    wide = max(lab.plan_with(changes).architecture.hidden, default=0) >= 64
+    return lasting(lab, {**changes, "lr": 0.003 if wide else 0.01}, length)
+
+
+def larger_networks(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
+    """With the right activations, then wider, then wider and deeper."""
+    hidden, freed = lab.plan.architecture.hidden, _unrestricted(lab)
+    usual = usual_hidden(lab.data)[0]
+    width = max(usual, min(2 * max(hidden, default=0), 256))
+    deep = max(min(2 * usual, 64), min(max(hidden, default=0), 128))
+    # ReLU is the easiest to train, so it best shows what a larger network can do.
+    wider = {**freed, "hidden": (width,)}
+    deeper = {**freed, "hidden": (deep, deep), "activation": "relu"}
+    networks = [*([freed] if freed else []), wider, deeper]
+    candidates = [_sound(lab, remedies, network, 1) for network in networks]
+    trials = lab.trials(candidates, LARGER_NETWORKS, essential=True)
+    if trials and _trains_best(trials).train_score < 0.995:
+        longer = lasting(lab, _trains_best(trials).changes, LONG_RUN)
+        trials += lab.trials([longer], "longer runs of larger networks")
+    return trials
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """What capacity the job takes. `bottleneck` is a hidden layer, from 1, that holds the rest back."""
+
+    trials: tuple[Trial, ...] = ()
+    smallest: Trial | None = None
+    depth_helped: bool | None = None
+    bottleneck: int | None = None
+
+
+def size_up(lab: Lab, remedies: Sequence[Remedy], larger: Sequence[Trial], matter: float) -> Sizes:
+    """Look for the smallest network that comes within `matter` of the best of `larger`."""
+    best = max(larger, key=lambda trial: trial.expected_rows.mean())
+    freed, hidden = _unrestricted(lab), lab.plan.architecture.hidden
+
+    def will_do(trial: Trial) -> bool:
+        if lab.data.is_complete:
+            return trial.best_train_score == 1
+        return trial.test_score >= best.test_score - matter
+
+    shape = {key: best.changes[key] for key in ("hidden", "activation") if key in best.changes}
+    trials = lab.trials([{**freed, **shape}], "the larger network under the same recipe")
+    bottleneck = None
+    if len(hidden) > 1 and 2 * min(hidden) < max(hidden):
+        narrowest = hidden.index(min(hidden))
+        opened = (*hidden[:narrowest], max(hidden), *hidden[narrowest + 1 :])
+        candidates = [{"hidden": opened}, _sound(lab, remedies, {"hidden": opened}, 1)]
+        widened = lab.trials(candidates, "a wider bottleneck", essential=True)
+        bottleneck = narrowest + 1 if any(map(will_do, widened)) else None
+        trials += widened
+    for width in _LADDER:
+        network = {**freed, "hidden": (width,)}
+        if not freed and len(hidden) == 1 and width <= hidden[0]:
+            continue
+        rung = lab.trials([network, _sound(lab, remedies, network, 1)], "the smallest network")
+        trials += rung
+        if any(
+            trial.expected_rows.mean() >= best.expected_rows.mean() - matter / 3 for trial in rung
+        ):
+            break
+
+    tried = [*larger, *trials]
+    shallow = [t.test_score for t in tried if len(t.plan.architecture.hidden) <= 1]
+    deep = [t.test_score for t in tried if len(t.plan.architecture.hidden) > 1]
+    smallest = min(
+        filter(will_do, tried), key=lambda t: t.plan.architecture.parameters, default=None
+    )
+    compared = bool(shallow and deep and best.holds_out)
+    helped = max(deep) > max(shallow) + matter if compared else None
+    return Sizes(tuple(trials), smallest, helped, bottleneck)
+
+
+def surer_networks(lab: Lab, recipe: Changes) -> list[Trial]:
+    """On a whole table: wider and wider networks, until every seed gets every row."""
+    hidden, trials = lab.plan_with(recipe).architecture.hidden, list[Trial]()
+    for width in (*_LADDER, 128):
+        if width > min(hidden, default=0):
+            wider = tuple(max(width, own) for own in hidden[:2] or (0,))
+            changes = {**recipe, **_unrestricted(lab), "hidden": wider}
+            trials += lab.trials([changes], "wider networks")
+            if trials and trials[-1].share_reaching(1) == 1:
+                break
+    return trials
+
+
+def overfit_cures(lab: Lab) -> list[Trial]:
+    plan = lab.plan
+    hidden, l2 = plan.architecture.hidden, 0.0 if plan.recipe.l2_per_row else plan.recipe.l2
+    l2 = max(l2, 0.2 / lab.data.rows)
+    first: list[Changes] = [{"l2": one_digit(10 * l2)}, {"early_stopping": True}]
+    later: list[Changes] = [{"l2": one_digit(factor * l2)} for factor in (50, 3)]
+    if max(hidden, default=0) > 3:
+        first.append({"hidden": (max(min(hidden[0] // 4, 8), 2),)})
+    trials = lab.trials(first, "cures for overfitting", essential=True)
+    return trials + lab.trials(later, "more weight decays")
+
+
+def linear_baseline(lab: Lab) -> Changes:
+    """The usual recipe, with no hidden layer."""
+    usual = usual_recipe(lab.data)
+    changes = {name: getattr(usual, name) for name in ("optimizer", "epochs", "batch_size", "l2")}
+    changes |= {"hidden": (0,), "output": usual_output(lab.data), "loss": usual.loss, "lr": 0.01}
+    changes |= {"scale": True, "scale_target": True, "early_stopping": False, "momentum": 0.9}
+    return {**changes, "l1": 0.0, "dropout": 0.0}

@@ -1,0 +1,86 @@
+"""Statistics of the user's run. They only suggest what to try: a cause has to be tested."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from separatrix.core.dataset import Dataset
+from separatrix.core.network import Network
+from separatrix.training.fit import Fit, start_trainer
+from separatrix.training.layout import network_from
+from separatrix.training.plan import Plan
+
+_SAMPLE_ROWS = 500
+_FLAT_ENDS = {"tanh": (-0.99, 0.99), "sigmoid": (0.005, 0.995)}
+_LOPSIDED = 100
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    """Of the worst seed.
+
+    dead_share       the most, in any layer, of the ReLUs that are off on every row
+    saturated_share  the most, in any layer, of the outputs that lie on a flat end of the curve
+    gradient_ratio   the size of the first layer's gradient over the last's, at the start
+    """
+
+    dead_share: float = 0.0
+    saturated_share: float = 0.0
+    gradient_ratio: float = 1.0
+    diverged: bool = False
+
+    @property
+    def dead(self) -> bool:
+        return self.dead_share >= 0.5
+
+    @property
+    def saturated(self) -> bool:
+        return self.saturated_share >= 0.7
+
+    @property
+    def vanishing(self) -> bool:
+        return self.gradient_ratio < 1 / _LOPSIDED
+
+    @property
+    def exploding(self) -> bool:
+        return self.gradient_ratio > _LOPSIDED
+
+
+def _gradient_ratio(gradient: Network) -> float:
+    first, last = (np.abs(gradient.layers[i].biases).mean(dtype=float) for i in (0, -1))
+    return float(first / last) if first > 0 and last > 0 else 1.0
+
+
+def measure_symptoms(trained: Fit, plan: Plan) -> Symptoms:
+    encoded = trained.encoded
+    rows = encoded.split.train[:: max(len(encoded.split.train) // _SAMPLE_ROWS, 1)]
+    inputs = encoded.encoding.encode(encoded.data.take(rows).inputs)
+    worst = int(trained.train_scores.argmin())
+    network = trained.trainer.network(worst)
+    dead, saturated = [0.0], [0.0]
+    with np.errstate(all="ignore"):
+        for layer, outputs in zip(network.layers[:-1], network.layer_outputs(inputs), strict=False):
+            if layer.activation == "relu":
+                dead.append(float((outputs == 0).all(axis=0).mean()))
+            elif layer.activation in _FLAT_ENDS:
+                low, high = _FLAT_ENDS[layer.activation]
+                saturated.append(float(((outputs < low) | (outputs > high)).mean()))
+        # One row, because the gradients of a balanced table's rows nearly cancel in the last layer.
+        fresh = start_trainer(encoded, plan, [trained.trainer.seeds[worst]])
+        gradient = fresh.gradient(encoded.examples(rows[:1]))[1][0]
+        ratio = _gradient_ratio(network_from(fresh.architecture, gradient))
+    return Symptoms(max(dead), max(saturated), ratio, bool(trained.trainer.diverged.any()))
+
+
+def decades_off_scale(values: np.ndarray) -> float:
+    """How many powers of ten a column's spread or offset is from what standardizing gives."""
+    known = values[~np.isnan(values)].astype(float)
+    spread = float(known.std()) if len(known) else 0.0
+    size = float(np.sqrt(np.mean(known**2))) if len(known) else 0.0
+    return max(abs(np.log10(spread)), np.log10(size)) if spread else np.log10(max(size, 1.0))
+
+
+def inputs_off_scale(data: Dataset) -> float:
+    step = max(data.rows // 10_000, 1)
+    numbers = (column.values[::step] for column in data.inputs if not column.categories)
+    return float(max(map(decades_off_scale, numbers), default=0.0))
