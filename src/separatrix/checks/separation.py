@@ -20,15 +20,18 @@ def row_blocks(rows: int, columns: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def rounded_sums(inputs: ExactMatrix, separator: Separator) -> tuple[Array, Array, int]:
-    """For each row z / unit in floats, and a bound on its error; and the unit.
+def largest_weight(separator: Separator) -> int:
+    return max(1, abs(separator.bias), *map(abs, separator.weights))
+
+
+def rounded_sums(inputs: ExactMatrix, separator: Separator, unit: int) -> tuple[Array, Array]:
+    """For each row z / unit in floats, and a bound on its error. No weight may exceed `unit`.
 
     The bound covers the rounding of cells and weights, a dot product summed in any order (Higham,
     Accuracy and Stability of Numerical Algorithms, 3.1) and underflow, twice over. An overflow
     gives an infinity or NaN, and no comparison of the form `abs(z) > error` accepts that.
     """
     rows, columns = inputs.shape
-    unit = max(1, abs(separator.bias), *map(abs, separator.weights))
     weights = np.array([w / unit for w in separator.weights])
     bias = separator.bias / unit
     cell = np.finfo(inputs.floats.dtype)
@@ -44,7 +47,7 @@ def rounded_sums(inputs: ExactMatrix, separator: Separator) -> tuple[Array, Arra
         errors *= relative
         errors += relative * abs(bias) + (columns + 4) * float(cell.tiny)
     errors[~np.isfinite(sums)] = np.inf
-    return sums, errors, unit
+    return sums, errors
 
 
 def exact_sums(
@@ -64,7 +67,7 @@ def wrong_row_batches(
     inputs: ExactMatrix, positive: Array, separator: Separator
 ) -> Iterator[Array]:
     """The rows that the unit gets wrong, in batches that are not empty. The worst come first."""
-    sums, errors, _ = rounded_sums(inputs, separator)
+    sums, errors = rounded_sums(inputs, separator, largest_weight(separator))
     is_certain = abs(sums) > errors
     wrong = np.flatnonzero(is_certain & (fires(sums) != positive))
     if len(wrong):

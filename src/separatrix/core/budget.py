@@ -15,10 +15,15 @@ class Budget:
         self.work = work
         self.seconds = seconds
         self.spent = 0.0
+        self.interrupted = False
         self._started = time.monotonic()
 
     def spend(self, work: float) -> None:
         self.spent += work
+
+    def interrupt(self) -> None:
+        """After Ctrl-C nothing is left, for this search or for a later one."""
+        self.interrupted = True
 
     @property
     def used(self) -> float:
@@ -29,4 +34,4 @@ class Budget:
 
     @property
     def exhausted(self) -> bool:
-        return self.used >= 1
+        return self.interrupted or self.used >= 1

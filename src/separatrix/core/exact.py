@@ -36,16 +36,21 @@ def fraction_text(number: Fraction | int) -> str:
     return numerator if number.denominator == 1 else f"{numerator}/{Decimal(number.denominator)}"
 
 
-def rounded_decimal(number: Fraction | int, digits: int) -> Decimal:
+def rounded_decimal(number: Fraction | int, digits: int, rounding: str | None = None) -> Decimal:
     """Rounded to some significant digits, at sizes that no float can hold too."""
-    context = Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN)
+    context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
     return context.divide(Decimal(number.numerator), Decimal(number.denominator))
 
 
+def exact_text(number: Fraction | int) -> str:
+    """A decimal if there is one, such as -0.3, and else a fraction. Nothing is rounded."""
+    digits = number.numerator.bit_length() + number.denominator.bit_length() + 1
+    is_decimal = pow(10, digits, number.denominator) == 0
+    return f"{rounded_decimal(number, digits):f}" if is_decimal else fraction_text(number)
+
+
 def brief_number(number: Fraction | int) -> str:
-    """For people to read: a short fraction, a decimal, or else "~" and six digits."""
-    if number.denominator < 10 and abs(number.numerator) < 10**24:
-        return fraction_text(number)
+    """For people to read: a decimal, a short fraction, or else "~" and six digits."""
     if (decimal := rounded_decimal(number, 24)) == number:
         return f"{decimal:f}" if abs(decimal.adjusted()) < 20 else f"{decimal.normalize():e}"
     if max(abs(number.numerator), number.denominator) < 10**6:
@@ -60,8 +65,8 @@ def over_common_denominator(ratios: Iterable[tuple[int, int]]) -> tuple[list[int
     return [numerator * (common // denominator) for numerator, denominator in pairs], common
 
 
-def smallest_integers(numbers: Iterable[Fraction | int]) -> list[int]:
-    """The smallest integers that are a positive multiple of these numbers."""
+def smallest_integers(numbers: Iterable[Fraction | float]) -> list[int]:
+    """The smallest integers that are a positive multiple of these. Floats count as binary."""
     integers, _ = over_common_denominator(x.as_integer_ratio() for x in numbers)
     divisor = math.gcd(*integers) or 1
     return [x // divisor for x in integers]

@@ -80,22 +80,22 @@ class Margin:
     at_least  a checked plane keeps this distance
     at_most   no plane keeps more
     radius    the length of the longest row, with a 1 appended if there is a bias
-    updates   Novikoff's bound for the perceptron rule from zero; None if a row must lie on the plane
+    updates   Novikoff's bound for the perceptron rule from zero, or None without a margin
     """
 
     at_least: Fraction
-    at_most: Fraction | None
+    at_most: Fraction
     radius: Fraction
     updates: int | None
 
 
 @dataclass(frozen=True)
 class LeastWeights:
-    """Integer weights with a small sum of sizes, bias included. `proved` says none is smaller."""
+    """Integer weights with a small sum of sizes, the bias apart. `proved` says none is smaller."""
 
     separator: Separator
     proved: bool
 
     @property
     def total(self) -> int:
-        return sum(map(abs, self.separator.weights)) + abs(self.separator.bias)
+        return sum(map(abs, self.separator.weights))

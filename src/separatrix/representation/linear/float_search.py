@@ -11,11 +11,14 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.progress import report_progress
 from separatrix.representation.linear.least_distance import least_distance, support_of
+from separatrix.representation.linear.squared_hinge import fit_squared_hinge
 from separatrix.representation.linear.work import charge
 
 _MAX_ROUNDS = 100
 _SAMPLE_ROWS = 1024
 _GOOD_ENOUGH = 0.05  # of the margin on the working rows
+# From this width on, Newton's few matrix products beat the many small steps of least distance.
+_NEWTON_COLUMNS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,8 @@ class SignedRows:
 
     def take(self, rows: Array) -> Array:
         block = np.full((len(rows), len(self.scale) + 1), float(self.bias))
-        block[:, :-1] = (self.floats[rows] - self.center) / self.scale
+        np.subtract(self.floats[rows], self.center, out=block[:, :-1])
+        block[:, :-1] /= self.scale
         block *= self.signs[rows, None]
         return block
 
@@ -94,31 +98,51 @@ def smallest(values: Array, count: int) -> Array:
     return np.argpartition(values, count)[:count]
 
 
-def propose(
-    table: SignedRows, budget: Budget | None = None, enough: float = _GOOD_ENOUGH
-) -> Proposal:
-    """Stop when all rows have `enough` of the margin that the working rows have."""
+def propose(table: SignedRows, budget: Budget | None = None) -> Proposal:
     rows, columns = table.floats.shape
-    batch = 2 * columns + 32
+    by_newton = columns >= _NEWTON_COLUMNS
+    batch = (4 if by_newton else 2) * columns + 32
     working = spread_rows(rows, 2 * batch)
-    support = working[:0]
+    support, weights = working[:0], None
     for turn in range(_MAX_ROUNDS):
+        charge(budget, (rows + 10 * len(working)) * columns)
         block = table.take(working)
         if not np.isfinite(block).all():
             break
-        weights, shares = least_distance(block, budget)
-        support = working[support_of(shares)]
+        weights, positions = (
+            _solve_wide(block, weights, budget) if by_newton else _solve(block, budget)
+        )
+        support = working[positions]
         if weights is None:
             break
-        charge(budget, rows * columns)
         margins = table.margins(weights)
-        if (least := margins.min()) > enough:
+        if (least := margins.min()) > _GOOD_ENOUGH:
             return Proposal(weights / least, working, support)
         tightest = working[smallest(margins[working], batch + 8 * turn)]
         margins[working] = np.inf
-        short = np.flatnonzero(margins <= enough)
-        if not len(short):
+        short = np.flatnonzero(margins < 1)
+        if not (margins[short] <= _GOOD_ENOUGH).any():
             break
         report_progress(f"Looking for a plane: {len(short):,} rows to go")
-        working = np.union1d(np.union1d(support, tightest), short[smallest(margins[short], batch)])
+        worst = short[smallest(margins[short], batch)]
+        working = np.unique(np.concatenate([support, tightest, worst]))
     return Proposal(None, working, support)
+
+
+def _solve(block: Array, budget: Budget | None) -> tuple[Array | None, Array]:
+    """Weights with a margin of 1, or None; and the positions of the rows that decide."""
+    weights, shares = least_distance(block, budget)
+    return weights, support_of(shares)
+
+
+def _solve_wide(
+    block: Array, start: Array | None, budget: Budget | None
+) -> tuple[Array | None, Array]:
+    fitted = fit_squared_hinge(block, start, budget)
+    margins = block @ fitted
+    if margins.min() > 0:
+        return fitted / margins.min(), np.flatnonzero(margins < 1)
+    # At the least loss, the shortfalls are themselves a mix that sums the rows to 0.
+    short = np.flatnonzero(margins < 0.999)
+    weights, positions = _solve(block[short], budget)
+    return (None, short[positions]) if weights is None else _solve(block, budget)

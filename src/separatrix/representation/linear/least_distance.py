@@ -10,10 +10,13 @@ from scipy.optimize import nnls
 
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
+from separatrix.representation.linear.stepwise_nnls import stepwise_nnls
 from separatrix.representation.linear.work import charge
 
 _CLEAR_MISS = 1e-4
 _HIT = 1e-14
+# SciPy's solver cannot be interrupted, so it gets no more than a fraction of a second of work.
+_MOST_WORK_AT_ONCE = 1e8
 
 
 def least_distance(rows: Array, budget: Budget | None = None) -> tuple[Array | None, Array]:
@@ -23,11 +26,14 @@ def least_distance(rows: Array, budget: Budget | None = None) -> tuple[Array | N
     system[:width] = rows.T
     goal = np.zeros(width + 1)
     goal[width] = 1
-    charge(budget, count * width * min(count, width))
-    try:
-        shares, miss = nnls(system, goal, maxiter=10 * (count + width))
-    except RuntimeError:  # Rounding made it cycle.
-        return None, np.zeros(count)
+    if (work := count * width * min(count, width)) > _MOST_WORK_AT_ONCE:
+        shares, miss = stepwise_nnls(system, goal, budget)
+    else:
+        charge(budget, 2 * work)
+        try:
+            shares, miss = nnls(system, goal, maxiter=10 * (count + width))
+        except RuntimeError:  # Rounding made it cycle.
+            return None, np.zeros(count)
     if miss > _CLEAR_MISS:
         return shares @ rows / miss**2, shares
     if miss < _HIT:

@@ -5,7 +5,6 @@ solution is nearly perpendicular to those rows. Stretching these directions, in 
 gives an equivalent problem that floats see better. Rational arithmetic is the last resort.
 """
 
-from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -77,7 +76,7 @@ def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int
         floats = (stretched / np.maximum(abs(stretched).max(axis=1), 1)[:, None]).astype(float)
         weights, shares = least_distance(floats, budget)
         if weights is not None:
-            exact = np.array(smallest_integers(map(Fraction, weights.tolist())), dtype=object)
+            exact = np.array(smallest_integers(weights.tolist()), dtype=object)
             if (stretched @ exact).min() > 0:
                 for stretch in reversed(stretches):
                     exact = stretch @ exact

@@ -1,0 +1,79 @@
+"""The part of `verify` that checks proof files. It imports no solver."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Unpack, cast
+
+from separatrix.checks.proof import proof_faults
+from separatrix.core.labelled_rows import LabelledRows
+from separatrix.core.proof import Plane, Proof
+from separatrix.core.result import Result
+from separatrix.readers.json_values import JsonValue
+from separatrix.readers.labelled_rows import label_code, load_labelled_rows
+from separatrix.readers.options import DataOptions
+from separatrix.readers.proof_file import read_proof
+from separatrix.readers.table import listing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProofCheck(Result):
+    """`claims` is what the proof says, and `faults` names each row or sum that fails."""
+
+    view: ClassVar[str] = "proof_check"
+
+    rows: LabelledRows
+    claims: tuple[str, ...]
+    faults: tuple[str, ...]
+
+    @property
+    def accepted(self) -> bool:
+        return not self.faults
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "accepted": self.accepted,
+            "basis": "proof",
+            "claims": list(self.claims),
+            "faults": list(self.faults),
+            "rows": len(self.rows.codes),
+            "left_out": self.rows.left_out.tolist(),
+        }
+
+
+def check_proof(
+    document: Any,
+    data: Any,
+    y: Any = None,
+    *,
+    source: str = "proof",
+    **options: Unpack[DataOptions],
+) -> ProofCheck:
+    """The data is read as it was when the proof was written, except where `options` differ."""
+    proof = read_proof(document if isinstance(document, JsonValue) else JsonValue(document, source))
+    reading = {"task": "classification", **proof.reading, **options}
+    if y is not None:
+        reading.pop("target", None)
+    rows = load_labelled_rows(data, y, cast(DataOptions, reading))
+    labels = proof.fingerprint.labels
+    if [label_code(rows.labels, label) for label in labels] == list(range(len(rows.labels))):
+        faults = tuple(proof_faults(proof, rows))
+    else:
+        then, now = listing(labels, 12), listing(rows.labels, 12)
+        faults = (f"the proof is about the labels {then}, and the data has {now}",)
+    return ProofCheck(rows, tuple(_claims(proof)), faults)
+
+
+def _claims(proof: Proof) -> Iterator[str]:
+    unit = "perceptron" if proof.with_bias else "perceptron with no bias"
+    for claim in proof.claims:
+        count = "one" if isinstance(claim.evidence, Plane) else "no"
+        if claim.positive is None:
+            yield f"{count} {unit} fires on none of the rows"
+        else:
+            yield f"{count} {unit} separates class {claim.positive} from the rest"
+        if closest := claim.closest:
+            least = len(closest.certificates)
+            yield f"the fewest mistakes are at least {least:,} and at most {closest.mistakes:,}"
+    if proof.argmax:
+        count = "one" if isinstance(proof.argmax.evidence, tuple) else "no"
+        yield f"{count} argmax layer gets every class right"

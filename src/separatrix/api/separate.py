@@ -1,0 +1,106 @@
+"""Can one perceptron do it?"""
+
+import os
+from typing import Any, Unpack
+
+from separatrix.api.separation import ClassSeparations, SearchBudgets, Separation
+from separatrix.core.dataset import Label
+from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.labelled_rows import LabelledRows
+from separatrix.core.progress import report_progress
+from separatrix.exporters.files import check_output
+from separatrix.readers.labelled_rows import load_labelled_rows, positive_code
+from separatrix.readers.options import DataOptions
+from separatrix.representation.argmax import decide_argmax
+from separatrix.representation.linear.work import within
+from separatrix.representation.separability import decide_separability
+
+MAX_CLASSES = 1_000
+ARGMAX_WORK = 6e10
+
+
+def separate(
+    data: Any,
+    y: Any = None,
+    *,
+    positive: Label | None = None,
+    bias: bool = True,
+    minimal: bool = False,
+    margin: bool = False,
+    closest: bool = False,
+    proof: str | os.PathLike[str] | None = None,
+    budget: float | None = None,
+    **options: Unpack[DataOptions],
+) -> Separation | ClassSeparations:
+    """Weights for one perceptron, or a proof that none exist. Both are checked exactly.
+
+    Parameters
+    ----------
+    data, y
+        A file, an expression or a built-in; or an array, sparse matrix or frame, and its labels.
+    positive
+        The class that the unit fires on. Without it, more than two classes are each set against
+        the rest, and `separable` says whether one argmax layer gets them all.
+    bias
+        Whether the unit has a bias.
+    minimal
+        Look for the integer weights of least sum.
+    margin, closest
+        Work out these fields at once and show them, and not only when they are first read.
+    proof
+        A file to write the evidence to, for `verify`.
+    budget
+        Seconds for each search that may end unfinished: `minimal`, `margin`, `closest`, argmax.
+
+    Examples
+    --------
+    >>> separate("a and b").weights
+    (Fraction(2, 1), Fraction(2, 1))
+    """
+    for name, flag in {
+        "bias": bias,
+        "minimal": minimal,
+        "margin": margin,
+        "closest": closest,
+    }.items():
+        if flag not in (True, False):
+            raise InputError.at(name, expected="True or False", found=repr(flag))
+    if proof is not None:
+        check_output(proof, [data])
+    budgets = SearchBudgets(budget)
+    rows = load_labelled_rows(data, y, options, positive)
+    result: Separation | ClassSeparations
+    if positive is None and len(rows.labels) > 2:
+        result = _all_classes(rows, bool(bias), budgets, options)
+        parts = list(result.classes.values())
+    else:
+        code = positive_code(rows, positive)
+        answer = decide_separability(rows.inputs, rows.members(code), bias=bool(bias))
+        result = Separation(rows, code, bool(bias), answer, options, budgets)
+        parts = [result]
+    for part in parts:
+        part.work_out(minimal=minimal, margin=margin, closest=closest)
+    if proof is not None:
+        result.save_proof(proof)
+    return result
+
+
+def _all_classes(
+    rows: LabelledRows, bias: bool, budgets: SearchBudgets, options: DataOptions
+) -> ClassSeparations:
+    count = len(rows.labels)
+    require_at_most(count, MAX_CLASSES, "classes", "Choose one with --positive, or check --target.")
+    answers = []
+    for code in range(count):
+        report_progress(f"Class {code + 1:,} of {count:,}")
+        answers.append(decide_separability(rows.inputs, rows.members(code), bias=bias))
+    argmax = None
+    with within(budget := budgets.new(ARGMAX_WORK)):
+        argmax = decide_argmax(
+            rows.inputs, rows.codes, count, bias=bias, budget=budget, against_rest=answers
+        )
+    classes = {
+        label: Separation(rows, code, bias, answers[code], options, budgets)
+        for code, label in enumerate(rows.labels)
+    }
+    return ClassSeparations(rows, bias, classes, argmax, options)

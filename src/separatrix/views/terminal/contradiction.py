@@ -1,0 +1,114 @@
+"""A certificate, laid out so that a student can follow it."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+
+from separatrix.core.arrays import Array
+from separatrix.core.exact import brief_number, smallest_integers
+from separatrix.core.labelled_rows import LabelledRows
+from separatrix.core.separation import Certificate
+from separatrix.core.steps import Ties
+from separatrix.views.terminal.parts import counted, text
+
+_MOST_ROWS = 14
+_MOST_COLUMNS = 6
+_LARGEST_MULTIPLE = 1000
+
+
+def grid(header: Sequence[str], lines: Iterable[Sequence[object]], left: int = 0) -> Padding:
+    """An indented table. The first `left` columns are text, and the others numbers."""
+    table = Table(box=None, show_header=any(header), pad_edge=False, header_style="dim")
+    for j, title in enumerate(header):
+        table.add_column(text(title), justify="left" if j < left else "right", overflow="fold")
+    for line in lines:
+        table.add_row(*map(text, line))
+    return Padding(table, (0, 0, 0, 2), expand=False)
+
+
+def linear_form(terms: Iterable[tuple[Fraction | int, str]]) -> str:
+    """Such as "w1 - 2 w2 + b". A term with no name is a constant."""
+    written = ""
+    for factor, name in terms:
+        if factor:
+            size = "" if abs(factor) == 1 and name else brief_number(abs(factor))
+            written += f" {'-' if factor < 0 else '+'} {f'{size} {name}'.strip()}"
+    return ("-" if written.startswith(" -") else "") + written[3:] or "0"
+
+
+def _share_text(share: Fraction) -> str:
+    return str(share) if share.denominator < 10 and abs(share) < 10 else brief_number(share)
+
+
+def _point_text(values: Sequence[Fraction]) -> str:
+    more = ", ..." if len(values) > _MOST_COLUMNS else ""
+    return f"({', '.join(map(_share_text, values[:_MOST_COLUMNS]))}{more})"
+
+
+def contradiction(
+    rows: LabelledRows,
+    positive: Array,
+    certificate: Certificate,
+    bias: bool,
+    ties: Ties = "positive",
+) -> list[RenderableType]:
+    shares = certificate.coefficients
+    sides = [
+        {row: c for row, c in shares.items() if positive[row] == side} for side in (True, False)
+    ]
+    relations = [">=" if ties == "positive" else ">", "<=" if ties == "negative" else "<"]
+    point = _point_text(rows.widen(rows.weighted_sum(sides[1])))
+    kind = "average" if bias else "sum"
+    if all(sides):
+        claim = f"A weighted {kind} of positive rows equals one of negative rows, at {point}:"
+    else:
+        claim = f"A weighted sum of {'positive' if sides[0] else 'negative'} rows is the origin:"
+    parts = [text(claim), "", _row_table(rows, sides), ""]
+    if len(rows.names) <= _MOST_COLUMNS and len(rows.stored) == len(rows.names):
+        parts += [*_inequalities(rows, sides, relations, bias), ""]
+    needs = [f"z {relation} 0" for relation, side in zip(relations, sides, strict=True) if side]
+    if all(sides):
+        return [*parts, text(f"So that point needs {needs[0]} and {needs[1]}. No weights do both.")]
+    return [*parts, text(f"So the origin needs {needs[0]}, but with no bias its z is always 0.")]
+
+
+def _row_table(rows: LabelledRows, sides: list[dict[int, Fraction]]) -> Padding:
+    names = rows.stored_names[:_MOST_COLUMNS]
+    more = ["..."] if len(rows.stored) > _MOST_COLUMNS else []
+    lines: list[list[object]] = []
+    for side in sides:
+        shown = list(side)[: _MOST_ROWS // 2] if sum(map(len, sides)) > _MOST_ROWS else list(side)
+        for row, cells in zip(shown, rows.inputs.fractions(shown), strict=True):
+            values = map(brief_number, cells[:_MOST_COLUMNS])
+            label = rows.labels[rows.codes[row]]
+            lines.append([rows.numbers[row], label, _share_text(side[row]), *values, *more])
+        if len(shown) < len(side):
+            lines.append(["...", "", f"{counted(len(side) - len(shown), 'more row')}"])
+    return grid(["row", rows.target, "share", *names, *more], lines)
+
+
+def _inequalities(
+    rows: LabelledRows, sides: list[dict[int, Fraction]], relations: list[str], bias: bool
+) -> list[RenderableType]:
+    """What each row asks of the weights, and what these add up to on each side."""
+    shares = [share for side in sides for share in side.values()]
+    multiples = smallest_integers(shares)
+    factor = multiples[0] / shares[0] if max(multiples) < _LARGEST_MULTIPLE else Fraction(1)
+    unknowns = [*(f"w{j + 1}" for j in range(len(rows.names))), "b"]
+    lines = []
+    for side, relation in zip(sides, relations, strict=True):
+        times = {row: factor * share for row, share in side.items()}
+        for row, cells in zip(side, rows.inputs.fractions(list(side)), strict=True):
+            form = linear_form(zip([*cells, int(bias)], unknowns, strict=True))
+            note = "" if times[row] == 1 else f"times {brief_number(times[row])}"
+            lines.append([f"row {rows.numbers[row]}", note, form, f"{relation} 0"])
+        if len(side) > 1 or any(multiple != 1 for multiple in times.values()):
+            total = [*rows.weighted_sum(times), sum(times.values()) * bias]
+            lines.append(
+                ["add to", "", linear_form(zip(total, unknowns, strict=True)), f"{relation} 0"]
+            )
+        lines.append([""])
+    return [text("To get these rows right, the weights need:"), "", grid([""] * 4, lines[:-1], 2)]

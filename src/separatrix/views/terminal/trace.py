@@ -1,0 +1,111 @@
+"""The perceptron rule's steps, and why they ended."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from separatrix.api.trace_result import Trace
+from separatrix.core.exact import brief_number, exact_text
+from separatrix.core.steps import Step
+from separatrix.views.terminal.contradiction import contradiction
+from separatrix.views.terminal.labelled_rows import heading, positive_class, row_list
+from separatrix.views.terminal.parts import counted, text
+
+_MOST_STEPS = 60
+_FIRST_UPDATES, _LAST_UPDATES = 24, 12
+_MOST_INPUTS = 5
+_TIES = {
+    "positive": "z = 0 fires",
+    "negative": "z = 0 does not fire",
+    "mistake": "z = 0 is always a mistake",
+}
+
+
+def render(result: Trace) -> RenderableType:
+    parts: list[RenderableType] = [*_setting(result), "", *_table(result), "", *_ending(result)]
+    if result.obstacle:
+        positive, rule = result.rows.members(result.code), result.rule
+        parts += ["", *contradiction(result.rows, positive, result.obstacle, rule.bias, rule.ties)]
+    return Group(*parts)
+
+
+def summary(result: Trace) -> RenderableType:
+    """What goes with a table that is printed for another program."""
+    return Group(*_setting(result), *_ending(result))
+
+
+def _setting(result: Trace) -> list[Text]:
+    rule, start = result.rule, result.start
+    first = _weights(result, start.weights, start.bias)
+    rate = exact_text(rule.rate)
+    setting = f"Rate {rate}, {_TIES[rule.ties]}{'' if rule.bias else ', no bias'}. Start: {first}."
+    return [*heading(result.rows, positive_class(result.rows, result.code)), text(setting)]
+
+
+def _weights(result: Trace, weights: tuple[Fraction, ...], bias: Fraction) -> str:
+    shown = ", ".join(map(brief_number, weights[: 2 * _MOST_INPUTS]))
+    more = ", ..." * (len(weights) > 2 * _MOST_INPUTS)
+    return f"w = ({shown}{more})" + f", b = {brief_number(bias)}" * result.rule.bias
+
+
+def _table(result: Trace) -> Iterator[Text]:
+    """Aligned by hand, as a Rich table of many thousand lines takes minutes."""
+    steps, notes = _chosen_steps(result)
+    if len(result.rows.names) > _MOST_INPUTS:
+        notes.append(f"Only the first {_MOST_INPUTS} inputs show; --format csv has them all.")
+    lines = [result.header(_MOST_INPUTS)]
+    for step in steps:
+        cells = result.line(step, _MOST_INPUTS) if step else ["..."] + [""] * (len(lines[0]) - 1)
+        lines.append([cell if isinstance(cell, str) else brief_number(cell) for cell in cells])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for step, line in zip([None, *steps], lines, strict=True):
+        aligned = text("  " + "  ".join(map(str.rjust, line, widths)).rstrip())
+        aligned.style = "" if step and step.updated else "dim"
+        yield aligned
+    yield from (text(note, "dim") for note in notes)
+
+
+def _chosen_steps(result: Trace) -> tuple[list[Step | None], list[str]]:
+    """None stands for those left out."""
+    if result.shows_all or len(result.steps) <= _MOST_STEPS:
+        return list(result.steps), []
+    steps: list[Step | None] = [step for step in result.steps if step.updated]
+    which = "the updates"
+    if len(steps) > _MOST_STEPS:
+        steps = [*steps[:_FIRST_UPDATES], None, *steps[-_LAST_UPDATES:]]
+        which = "the first and last updates"
+    return steps, [f"Of {len(result.steps):,} steps, these are {which}; --all-steps shows all."]
+
+
+def _ending(result: Trace) -> Iterator[Text]:
+    updates, epochs = counted(result.updates, "update"), counted(result.epochs, "epoch")
+    if result.converged:
+        why = f"Converged after {updates}: epoch {result.epochs:,} made no mistake"
+    elif cycle := result.cycle:
+        why = (
+            f"A cycle: from epoch {cycle.first_epoch:,} on, the weights come back after every"
+            f" {counted(cycle.epochs, 'epoch')} and {counted(cycle.updates, 'update')}"
+        )
+    else:
+        reasons = {"epochs": "Out of epochs", "limit": "At the limit of a trace's size"}
+        why = f"{reasons.get(result.stopped, 'Interrupted')}, after {epochs} and {updates}"
+    yield text(f"{why}. {_weights(result, result.weights, result.bias)}.", "bold")
+    if result.stuck_rows:
+        yield text(
+            f"Stuck on a tie at the origin: {row_list(result.stuck_rows)}. With no bias z is"
+            f" always 0 there, {_TIES[result.rule.ties]}, and the update adds nothing."
+        )
+    if result.obstacle:
+        yield text("No rate, start or number of epochs makes it converge (proof).")
+    elif result.stopped not in ("converged", "interrupted"):
+        yield text(_prospect(result))
+
+
+def _prospect(result: Trace) -> str:
+    if result.rule.bias or result.rule.ties == "mistake":
+        return "The rows are separable, so with enough --epochs the rule converges."
+    if result.cycle:
+        return "Weights exist, but only with a row exactly on the plane, and the rule misses them."
+    return "Weights exist. With enough --epochs the rule finds some, unless all need a tie."
