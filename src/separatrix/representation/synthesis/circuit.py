@@ -1,0 +1,114 @@
+"""Step units with integer weights. A unit is a row of weights, with its bias last."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from separatrix.checks.separation import row_blocks
+from separatrix.core.arrays import Array
+from separatrix.core.exact import ExactMatrix
+from separatrix.core.network import Layer, Network, fires
+from separatrix.core.separation import Certificate
+from separatrix.core.truth_table import DONT_CARE, TruthTable
+from separatrix.representation.separability import decide_separability
+
+_LARGEST_WEIGHTS_TO_TRY = (*range(1, 16), *range(16, 64, 4), *range(64, 257, 16))
+_TIGHTEST_ROWS = 256
+# Floats add integers below this without error, in any order.
+_EXACT_IN_FLOATS = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    """`hidden` (width, inputs + 1) feeds `outputs` (outputs, width + 1).
+
+    With no hidden unit, the outputs read the inputs.
+    """
+
+    hidden: Array
+    outputs: Array
+
+    @classmethod
+    def direct(cls, outputs: Array) -> "Circuit":
+        return cls(outputs[:0], outputs)
+
+    @property
+    def width(self) -> int:
+        return len(self.hidden)
+
+    @property
+    def layers(self) -> tuple[Array, ...]:
+        return (self.hidden, self.outputs) if self.width else (self.outputs,)
+
+    def to_network(self) -> Network:
+        return Network(tuple(Layer.exact(u[:, :-1], u[:, -1], "step") for u in self.layers))
+
+    def reading(self, positions: Array, inputs: int) -> "Circuit":
+        """The same circuit, with its inputs at these positions among more."""
+        first = np.zeros((len(self.layers[0]), inputs + 1), self.layers[0].dtype)
+        first[:, [*positions, -1]] = self.layers[0]
+        return Circuit(first, self.outputs) if self.width else Circuit.direct(first)
+
+
+def sums(points: Array, units: Array) -> Array:
+    """z on 0/1 points, exactly: (points, units), or (points,) for one unit."""
+    kind = float if np.max(abs(units).sum(axis=-1), initial=0) < _EXACT_IN_FLOATS else object
+    weights = units.astype(kind)
+    z: Array = points.astype(kind, copy=False) @ weights[..., :-1].T + weights[..., -1]
+    return z
+
+
+def firing(points: Array, units: Array) -> Array:
+    fired: Array = fires(sums(points, units))
+    return fired
+
+
+def output_sums(points: Array, hidden: Array, outputs: Array) -> Array:
+    """The outputs' z (points, outputs), without holding every hidden pattern at once."""
+    blocks = row_blocks(len(points), len(hidden) // 16)
+    return np.concatenate([sums(firing(points[rows], hidden), outputs) for rows in blocks])
+
+
+def cared_rows(table: TruthTable, output: int) -> tuple[Array, Array]:
+    """The inputs on which one output matters, and whether it is 1 on them."""
+    cared = table.outputs[:, output] != DONT_CARE
+    return table.inputs[cared], table.outputs[cared, output] == 1
+
+
+def threshold_unit(points: Array, positive: Array) -> Array | Certificate:
+    """A unit with small weights that fires on just the positive points, or why there is none."""
+    points = points.astype(float, copy=False)
+    answer = decide_separability(ExactMatrix(points), positive)
+    if isinstance(answer, Certificate):
+        return answer
+    return shortened(np.array([*answer.weights, answer.bias], dtype=object), points, positive)
+
+
+def separation_work(points: Array) -> float:
+    """Roughly what `threshold_unit` costs, in multiplications."""
+    rows, columns = points.shape
+    return float(500_000 + 30 * rows * columns + 20 * columns**2 * min(rows, 4 * columns))
+
+
+def shortened(unit: Array, points: Array, positive: Array) -> Array:
+    """The coarsest rounding of a unit that still fires on just the positive points."""
+    if positive.all() or not positive.any():
+        return np.array([*(0,) * points.shape[1], 0 if positive.all() else -1], dtype=object)
+    largest = abs(unit[:-1]).max()
+    tight = np.argsort(abs(sums(points, unit)), kind="stable")[:_TIGHTEST_ROWS]
+    for size in _LARGEST_WEIGHTS_TO_TRY:
+        if size > largest:
+            break
+        weights = (2 * size * unit[:-1] + largest) // (2 * largest)
+        if _bias(weights, points[tight], positive[tight]) is None:
+            continue
+        if (bias := _bias(weights, points, positive)) is not None:
+            return np.array([*weights.tolist(), bias], dtype=object)
+    return unit
+
+
+def _bias(weights: Array, points: Array, positive: Array) -> int | None:
+    """The bias nearest to 0 with which small weights separate the points."""
+    z = points @ weights.astype(float)
+    least, most = -z[positive].min(initial=np.inf), -z[~positive].max(initial=-np.inf) - 1
+    return int(np.clip(0, least, most)) if least <= most else None

@@ -1,0 +1,73 @@
+"""Grow a network until it is right; then drop a unit, repair what breaks, and repeat."""
+
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from separatrix.core.budget import Budget
+from separatrix.core.truth_table import TruthTable
+from separatrix.representation.synthesis.best import Best
+from separatrix.representation.synthesis.cubes import Cubes
+from separatrix.representation.synthesis.draft import Draft
+from separatrix.representation.synthesis.working_rows import MOST_ROWS, WorkingRows, visit_work
+
+MAX_SEARCH_WIDTH = 1024
+
+# A sweep cannot be interrupted.
+_MOST_SWEEP_WORK = 600_000_000
+_GROWTH_SWEEPS = 20
+_GROWTH_RATE = 0.1
+_REPAIR_SWEEPS = 100
+_FAILURES_BEFORE_RESTART = 30
+_WORK_BEFORE_PATCHING = 500_000_000
+
+
+def narrow(table: TruthTable, best: Best, budget: Budget, seed: int) -> Iterator[None]:
+    """Offers ever narrower circuits to `best`, and yields between short steps."""
+    rng = np.random.default_rng(seed)
+    (rows, inputs), outputs = table.inputs.shape, table.outputs.shape[1]
+    widest = min(
+        MAX_SEARCH_WIDTH, _MOST_SWEEP_WORK // visit_work(min(rows, MOST_ROWS), inputs, outputs)
+    )
+    patience = _FAILURES_BEFORE_RESTART
+    while True:
+        draft = Draft(WorkingRows(table, rng), rng, budget)
+        is_right = yield from _grow(draft, table, best, widest)
+        if not is_right and best.circuit and best.width <= widest:
+            draft.adopt(best.circuit)
+        elif not is_right:
+            return
+        yield from _shrink(draft, best, patience)
+        patience += patience // 2
+
+
+def _grow(draft: Draft, table: TruthTable, best: Best, widest: int) -> Generator[None, None, bool]:
+    """Add units until every row is right, or until that is clearly no way to beat the best."""
+    started = draft.budget.spent
+    while draft.width < min(widest, 2 * best.width):
+        for _ in range(1 + int(draft.width * _GROWTH_RATE)):
+            draft.add_unit()
+            yield
+        if (yield from draft.repair(_GROWTH_SWEEPS)):
+            best.offer(draft.rounded())
+            return True
+        room = min(best.width, 4 * widest) - draft.width
+        if room > 0 and draft.budget.spent - started > _WORK_BEFORE_PATCHING:
+            # The budget may end before growth does, so keep something to show for it.
+            rough = draft.rounded()
+            best.offer(Cubes(table, int(room), draft.budget).patched(rough.hidden, rough.outputs))
+    return False
+
+
+def _shrink(draft: Draft, best: Best, patience: int) -> Iterator[None]:
+    """When a repair fails, a fresh unit comes in for a while, and then the least useful goes."""
+    failures = 0
+    while failures < patience:
+        draft.drop_unit()
+        if (yield from draft.repair(_REPAIR_SWEEPS)):
+            best.offer(draft.rounded())
+            failures = 0
+        else:
+            failures += 1
+            draft.add_unit()
+            yield from draft.repair(_REPAIR_SWEEPS)
