@@ -8,6 +8,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
+from separatrix.core.result import Displayed
 
 Label: TypeAlias = str | int | float | bool
 Task: TypeAlias = Literal["classification", "regression"]
@@ -49,7 +50,7 @@ class Inference:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(Displayed):
     """Inputs and a target with no gaps. With two classes, code 1 is the positive one.
 
     name           the DATA argument as the user gave it, or "data" for arrays and frames

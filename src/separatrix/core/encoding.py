@@ -1,7 +1,8 @@
 """How a table's columns become a network's inputs, and its outputs become answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Dataset, ExactRows, Label
 from separatrix.core.exact import ExactMatrix
+
+_BLOCK_CELLS = 2**18
+_LEAST_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -142,14 +146,52 @@ class Encoding:
 
     def encode(self, columns: Sequence[Column], dtype: Any = np.float64) -> Array:
         """The network's inputs (rows, inputs), from one column for each of `self.inputs`."""
-        rows = len(columns[0].values) if columns else 0
-        transposed = np.empty((len(self.input_names), rows), dtype)
-        start = 0
+        encoded = np.empty((len(columns[0].values) if columns else 0, self._width), dtype)
+        for rows, block in self.encode_blocks(columns, dtype):
+            encoded[rows] = block
+        return encoded
+
+    def encode_blocks(
+        self, columns: Sequence[Column], dtype: Any = np.float64
+    ) -> Iterator[tuple[slice, Array]]:
+        """The same inputs, so few rows at a time that columns turn into rows inside the cache."""
+        count = len(columns[0].values) if columns else 0
+        size = max(_BLOCK_CELLS // max(self._width, 1), _LEAST_BLOCK_ROWS)
+        for first in range(0, count, size):
+            rows = slice(first, min(first + size, count))
+            transposed = np.empty((self._width, rows.stop - first), dtype)
+            start = 0
+            for spec, column in zip(self.inputs, columns, strict=True):
+                encoded = spec.encode(Column(column.name, column.values[rows], column.categories)).T
+                transposed[start : start + len(encoded)] = encoded
+                start += len(encoded)
+            yield rows, transposed.T
+
+    def exact_inputs(self, columns: Sequence[Column]) -> ExactMatrix:
+        """The inputs as written: not scaled, and with gaps filled where a fill is known."""
+        unscaled = tuple(
+            NumberInput(spec.name, fill=spec.fill) if isinstance(spec, NumberInput) else spec
+            for spec in self.inputs
+        )
+        written, start = {}, 0
         for spec, column in zip(self.inputs, columns, strict=True):
-            encoded = spec.encode(column).T
-            transposed[start : start + len(encoded)] = encoded
-            start += len(encoded)
-        return np.ascontiguousarray(transposed.T)
+            if isinstance(spec, NumberInput) and column.written is not None:
+                written[start] = column.written
+                if spec.fill is not None and column.gaps.any():
+                    written[start] = np.where(column.gaps, spec.fill, column.written.astype(object))
+            start += len(spec.names)
+        return ExactMatrix(Encoding(unscaled, ()).encode([*map(_in_float64, columns)]), written)
+
+    @cached_property
+    def _width(self) -> int:
+        return len(self.input_names)
+
+
+def _in_float64(column: Column) -> Column:
+    """A float32 stands for its own shortest decimal, which plain widening would not keep."""
+    if column.values.dtype != np.float32:
+        return column
+    return Column(column.name, column.values.astype(str).astype(float))
 
 
 def exact_rows(data: Dataset) -> ExactRows:
@@ -159,10 +201,8 @@ def exact_rows(data: Dataset) -> ExactRows:
         for column in data.inputs
     )
     encoding = Encoding(specs, ())
-    floats = encoding.encode(data.inputs) if data.block is None else data.block
-    starts = np.cumsum([0, *(len(spec.names) for spec in specs)]).tolist()
-    written = {starts[i]: c.written for i, c in enumerate(data.inputs) if c.written is not None}
-    inputs, kept = ExactMatrix(floats, written), np.arange(data.rows)
+    inputs = encoding.exact_inputs(data.inputs) if data.block is None else ExactMatrix(data.block)
+    floats, kept = inputs.floats, np.arange(data.rows)
     if floats.size and np.isnan(floats.min()):
         kept = np.flatnonzero(~np.isnan(floats).any(axis=1))
         inputs = inputs.take(kept)

@@ -95,48 +95,57 @@ def _match(
 ) -> tuple[list[Cells], list[Cells]]:
     """The table's columns for the inputs, and for the targets: all of them or none."""
     names = [spec.name for spec in encoding.inputs]
-    count = len(encoding.targets)
-    targets = _by_name(table, [spec.name for spec in encoding.targets])
     given = find_targets(table, options.get("target"))
-    if options.get("target") is not None or None in targets:
-        targets = list(given)
-    dropped = find_columns(table, options.get("drop"), "--drop")
-    left = [j for j in range(len(table.columns) - table.outputs) if j not in (*given, *dropped)]
     inputs = _by_name(table, names)
-    if not table.named and len(left) == len(names):
-        inputs, targets = list(left), list(given)
-    elif None in inputs or not set(inputs).isdisjoint(given):
-        nameless = table.logic or all(map(_PLACEHOLDER.fullmatch, names))
-        if table.named and not (nameless and set(inputs) == {None}):
-            raise _missing(table, [n for n, j in zip(names, inputs, strict=True) if j not in left])
-        inputs, targets = _by_position(table, left, given, len(names), count)
-        if table.named or not all(map(_PLACEHOLDER.fullmatch, names)):
-            table.notes.say("columns matched by position")
-    if len(targets) != count or not set(inputs).isdisjoint(targets):
+    targets = _by_name(table, [spec.name for spec in encoding.targets])
+    if options.get("target") is not None or len(targets) < len(encoding.targets):
+        targets = given
+    found = len(inputs) == len(names) and set(inputs).isdisjoint(given)
+    if not table.named or not found:
+        nameless = all(map(_PLACEHOLDER.fullmatch, names))
+        if table.named and (inputs or not (nameless or table.logic)):
+            present = {name_key(table.columns[j].name) for j in inputs if j not in given}
+            raise _missing(table, [name for name in names if name_key(name) not in present])
+        skipped = {*given, *find_columns(table, options.get("drop"), "--drop")}
+        left = [j for j in range(len(table.columns) - table.outputs) if j not in skipped]
+        unused = set(left) - {*inputs, *targets}
+        # A file with no header may have the columns that it had in training, ids included.
+        if not found or len(left) == len(names) or (unused and table.curated):
+            inputs, targets = _by_position(table, left, given, encoding)
+            if table.named or not nameless:
+                table.notes.say("columns matched by position")
+        else:
+            for j in sorted(unused):
+                table.notes.about(table.columns[j].name, "{} not used")
+    if len(targets) != len(encoding.targets) or not set(inputs).isdisjoint(targets):
         targets = []
-    return (
-        [table.columns[j] for j in inputs if j is not None],
-        [table.columns[j] for j in targets if j is not None],
-    )
+    return [table.columns[j] for j in inputs], [table.columns[j] for j in targets]
 
 
-def _by_name(table: Table, names: list[str]) -> list[int | None]:
+def _by_name(table: Table, names: list[str]) -> list[int]:
+    """The positions of those names that the table has."""
     exact = {name: j for j, name in enumerate(table.names)}
     wanted = set(names)
     alike = {name_key(name): j for name, j in exact.items() if name not in wanted}
-    return [exact.get(name, alike.get(name_key(name))) for name in names]
+    found = (exact.get(name, alike.get(name_key(name))) for name in names)
+    return [j for j in found if j is not None]
 
 
 def _by_position(
-    table: Table, left: list[int], given: list[int], inputs: int, targets: int
-) -> tuple[list[int | None], list[int | None]]:
-    if len(left) == inputs or (not given and len(left) == inputs + targets):
-        return list(left[:inputs]), list(given or left[inputs:])
+    table: Table, left: list[int], given: list[int], encoding: Encoding
+) -> tuple[list[int], list[int]]:
+    width = len(encoding.inputs)
+    if len(left) == width:
+        return left, given
+    if not given and len(left) == width + len(encoding.targets):
+        for j in left[width:]:
+            table.notes.about(table.columns[j].name, "target {}", "--target")
+        return left[:width], left[width:]
     raise InputError.at(
         table.name,
-        expected=f"{inputs} input columns",
+        expected=f"{width} input columns",
         found=str(len(left)),
-        advice="Name any others in --target and --drop." if len(left) > inputs else "",
+        advice="Name any others in --target and --drop." if len(left) > width else "",
     )
 
 

@@ -1,0 +1,34 @@
+"""`separatrix train`."""
+
+from pathlib import Path
+from typing import Any
+
+from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
+from separatrix.cli.output import JsonFlag, show, showing_progress
+
+
+def train(
+    data: DataArgument,
+    /,
+    *,
+    out: Path,
+    json: JsonFlag = False,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> int:
+    """Fit a model on all rows, score the same training on held-out rows, and save the model.
+
+    Example: separatrix train penguins.csv --target species --out penguins.json
+
+    Parameters
+    ----------
+    out
+        The JSON file to save the model to.
+    """
+    from separatrix.api.train import train as run
+
+    flags: dict[str, Any] = {**(reading or {}), **(training or {})}
+    with showing_progress():
+        result = run(data, out=out, **flags)
+    show(result, json)
+    return 130 if result.interrupted else 0

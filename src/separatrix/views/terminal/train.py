@@ -1,0 +1,46 @@
+"""What `train` chose, and how well it did."""
+
+from rich.console import Group
+
+from separatrix.api.train import Training
+from separatrix.training.splits import LEAST_ROWS_TO_HOLD_OUT
+from separatrix.views.terminal.parts import counted, inferred, text
+
+
+def render(result: Training) -> Group:
+    data, plan = result.data, result.plan
+    seed = f"seed {result.seed}"
+    if result.seeds > 1:
+        seed += f", the best of {result.seeds:,} on the training rows"
+    if result.epochs < plan.recipe.epochs:
+        seed += f"; stopped after {counted(result.epochs, 'epoch')}"
+    lines = [
+        f"Network    {plan.network_text}",
+        f"Recipe     {plan.recipe_text}",
+        f"Run        {seed}",
+        f"Training   {_score(result, result.train_score)}",
+        f"Held out   {_held_out(result)}",
+    ]
+    saved = [text(""), text(f"Saved the model to {result.out}.")] if result.out else []
+    heading = [text(repr(data), "bold"), *inferred(data.inferences), text("")]
+    return Group(*heading, *map(text, lines), *saved)
+
+
+def _score(result: Training, score: float) -> str:
+    if not result.data.labels:
+        return f"R2 {score:.3f}" if score > -100 else "R2 below -100"
+    # Only a perfect score may read as 100%.
+    return f"{score if score == 1 else min(score, 0.999):.1%} accuracy"
+
+
+def _held_out(result: Training) -> str:
+    if held_out := result.held_out:
+        how = f"on {held_out.rows:,} rows kept from a second run"
+        if held_out.folds > 1:
+            how = f"cross-validated in {held_out.folds} folds"
+        return f"{_score(result, held_out.score)}, {how}"
+    if result.interrupted:
+        return "not measured: interrupted"
+    if result.data.is_complete:
+        return "the table is complete, so there is nothing to hold out"
+    return f"not measured: that takes at least {LEAST_ROWS_TO_HOLD_OUT} rows"
