@@ -28,7 +28,7 @@ class LowerBound:
     reason: str
 
 
-NO_BOUND = LowerBound(0, "proof", "each output is a single perceptron")
+NO_BOUND = LowerBound(0, "proof", "a network cannot have fewer")
 
 
 def counting_bound(table: TruthTable, inseparable: int) -> LowerBound:

@@ -1,5 +1,6 @@
-"""The anytime search: a quick start, then the solver and the local search take turns."""
+"""The anytime search: a quick start, and then the solver and the local search take turns."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from separatrix.core.budget import Budget
 from separatrix.core.errors import LimitError, require_at_most
 from separatrix.core.progress import report_progress
 from separatrix.core.truth_table import TruthTable
+from separatrix.representation.linear.work import within
 from separatrix.representation.synthesis.best import Best
 from separatrix.representation.synthesis.bounds import NO_BOUND, counting_bound, fits_the_solver
 from separatrix.representation.synthesis.circuit import Circuit
@@ -21,11 +23,13 @@ MAX_INPUTS = 2048
 MAX_OUTPUT_CELLS = 2**24
 MAX_WIDTH = 2**14
 MAX_ROWS_TIMES_WIDTH = 2**30
-# Without a budget in seconds. About 1e9 is a second's work.
-DEFAULT_WORK = 30_000_000_000
 ALWAYS_LEAST_INPUTS = 5
+# For a search with no budget in seconds. A second holds about 1e9.
+DEFAULT_WORK = 30_000_000_000
 
+# The rest is kept for tidying.
 _SEARCH_SHARE = 0.92
+_SOLVER_SHARE_ON_PARTS = 0.1
 _SOLVER_HEAD_START = 300_000_000
 _PATIENCE = 4_000_000_000
 
@@ -46,8 +50,9 @@ class Search:
         self._inputs, self._budget, self._seed = table.inputs.shape[1], budget, seed
         self._table, self._kept = essential_part(table)
         self._most = min(MAX_WIDTH, MAX_ROWS_TIMES_WIDTH // max(len(self._table.inputs), 1))
+        self._is_tiny = len(self._kept) <= ALWAYS_LEAST_INPUTS and table.outputs.shape[1] == 1
         self._singles = single_units(self._table, budget)
-        inseparable = [o for o, unit in enumerate(self._singles) if unit is None]
+        inseparable = [output for output, unit in enumerate(self._singles) if unit is None]
         if inseparable:
             self.best = Best(counting_bound(self._table, inseparable[0]))
         else:
@@ -63,53 +68,53 @@ class Search:
             )
         return self.best.circuit.reading(self._kept, self._inputs)
 
-    def run(self) -> None:
-        """Search until the bounds meet or the budget is nearly gone, and then tidy the weights."""
-        (rows, inputs), outputs = self._table.inputs.shape, self._table.outputs.shape[1]
-        if inputs <= ALWAYS_LEAST_INPUTS and outputs == 1 and rows:
-            self._budget = Budget(np.inf)
-        for _ in self.improvements():
-            pass
-        if self.best.circuit:
-            report_progress(f"Making the weights of {self.best.width} units smaller")
-            for self.best.circuit in tidied(self.best.circuit, self._table, self._budget):
-                if self._budget.exhausted:
-                    break
+    def run(self) -> Circuit:
+        """The narrowest circuit that the budget buys, with small weights. Ctrl-C keeps the best."""
+        with within(self._budget):
+            for _ in self.improvements():
+                pass
+            if self._is_tiny:
+                for _ in raise_bound(self._table, self.best, self._budget):
+                    pass
+            self._tidy()
+        if self._budget.interrupted and self.best.circuit is None:
+            raise KeyboardInterrupt
+        return self.circuit
 
-    def improvements(self) -> Iterator[Circuit]:
-        """Each narrower circuit, as it is found."""
+    def improvements(self, at_most: float = math.inf) -> Iterator[Circuit]:
+        """Each narrower circuit as it is found, while one of `at_most` units may exist."""
         if not self.best.circuit:
             self.best.offer(first_circuit(self._table, self._singles, self._most, self._budget))
-        width, bound, last_gain = np.inf, 0, 0.0
+        width, bound, last_gain = math.inf, 0, 0.0
         for _ in self._steps():
             if (width, bound) != (self.best.width, self.best.bound.units):
                 if self.best.width < width:
                     yield self.circuit
                 width, bound, last_gain = self.best.width, self.best.bound.units, self._budget.spent
-            if self.best.is_minimal or self._should_stop(last_gain):
+            if self.best.is_minimal or bound > at_most or self._should_stop(last_gain):
                 return
             found = f"{width:,} hidden units" if self.best.circuit else "No network"
-            report_progress(f"{found} so far; at least {bound}. Ctrl-C keeps the best.")
+            report_progress(f"{found} so far, and at least {bound} are needed")
 
-    def raise_bound_only(self) -> None:
+    def raise_bound(self) -> None:
+        """Spend the budget on the lower bound alone."""
         for _ in raise_bound(self._table, self.best, self._budget):
             if self._budget.exhausted:
                 return
 
     def _should_stop(self, last_gain: float) -> bool:
-        """Seconds that the user gave are used up. Otherwise a long dry spell ends the search."""
+        """Seconds that the user gave are used up. Without them, a long dry spell ends it too."""
         budget = self._budget
-        is_patient = budget.seconds is not None or budget.work == np.inf or not self.best.circuit
-        is_stalled = not is_patient and budget.spent > 2 * last_gain + _PATIENCE
-        return is_stalled or budget.used >= _SEARCH_SHARE
+        is_stalled = budget.seconds is None and budget.spent > 2 * last_gain + _PATIENCE
+        return is_stalled or budget.used >= _SEARCH_SHARE or budget.exhausted
 
     def _steps(self) -> Iterator[None]:
         """Whichever search is furthest behind its share of the work takes the next step."""
         yield
-        solver_share = 1 if fits_the_solver(self._table) else 0.1
+        solver_share = 1 if fits_the_solver(self._table) else _SOLVER_SHARE_ON_PARTS
         turns = [_Turn(raise_bound(self._table, self.best, self._budget), solver_share)]
-        if self._budget.work < np.inf:
-            turns.append(_Turn(self._local_search(), 1, _SOLVER_HEAD_START))
+        if not self._is_tiny:
+            turns.append(_Turn(self._local_search(), 1, _SOLVER_HEAD_START * (solver_share == 1)))
         while turns:
             turn, before = min(turns, key=lambda t: t.spent / t.share), self._budget.spent
             if next(turn.steps, turn) is turn:
@@ -122,3 +127,10 @@ class Search:
         from separatrix.representation.synthesis.local_search import narrow
 
         yield from narrow(self._table, self.best, self._budget, self._seed)
+
+    def _tidy(self) -> None:
+        if self.best.circuit:
+            for self.best.circuit in tidied(self.best.circuit, self._table, self._budget):
+                report_progress(f"Making the weights of {self.best.width:,} hidden units smaller")
+                if self._budget.exhausted:
+                    return

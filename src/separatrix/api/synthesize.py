@@ -1,0 +1,105 @@
+"""An exact network for a Boolean function."""
+
+import os
+from numbers import Integral, Real
+from typing import Any, Unpack, get_args
+
+from separatrix.api.synthesis import Method, Synthesis, UnitKind
+from separatrix.core.budget import Budget
+from separatrix.core.errors import InputError
+from separatrix.core.network import Network
+from separatrix.core.truth_table import TruthTable
+from separatrix.exporters.files import check_output
+from separatrix.readers.boolean_function import load_boolean_function
+from separatrix.readers.options import DataOptions
+from separatrix.representation.synthesis.activations import convert, is_right
+from separatrix.representation.synthesis.circuit import Circuit
+from separatrix.representation.synthesis.lookup import Learning, learned_lookup, lookup_circuit
+from separatrix.representation.synthesis.search import DEFAULT_WORK, Search
+from separatrix.representation.synthesis.witness import step_lower_bound
+
+_LOOKUP_BOUND_WORK = 200_000_000
+
+
+def synthesize(
+    data: Any,
+    y: Any = None,
+    *,
+    method: Method = "auto",
+    activation: UnitKind = "step",
+    learn: bool = False,
+    budget: float | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    **options: Unpack[DataOptions],
+) -> Synthesis:
+    """A network with one hidden layer that computes a Boolean function, checked on every row.
+
+    Parameters
+    ----------
+    data, y
+        A file, an expression, a built-in or a Python function; or rows of bits and their outputs.
+    method
+        "auto" looks for the fewest hidden units. "lookup" has one for each row.
+    activation
+        The hidden units of the answer. Others than "step" are converted from a step network.
+    learn
+        With "lookup": find the output weights with the perceptron rule.
+    budget
+        Seconds to search. Without it the search counts work, and always gives the same answer.
+    seed
+        Where the local search's random choices start.
+    out
+        A file to save the model to.
+
+    Examples
+    --------
+    >>> result = synthesize("a xor b xor c")
+    >>> result.hidden_units, result.minimal
+    (3, True)
+    """
+    _check_keywords(method, activation, learn, budget, seed)
+    if out is not None:
+        check_output(out, [data])
+    spending = Budget(DEFAULT_WORK if method == "auto" else _LOOKUP_BOUND_WORK, budget)
+    function = load_boolean_function(data, y, **options)
+    table = function.table
+    learning: tuple[Learning, ...] = ()
+    if method == "auto":
+        search = Search(table, spending, int(seed))
+        circuit, bound = search.run(), search.best.bound
+    else:
+        circuit, learning = learned_lookup(table) if learn else (lookup_circuit(table), ())
+        bound = step_lower_bound(table, spending)
+    network = _checked_network(circuit, table, activation)
+    result = Synthesis(
+        function, method, activation, network, circuit, bound, learning, spending.interrupted
+    )
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _checked_network(circuit: Circuit, table: TruthTable, activation: UnitKind) -> Network:
+    if activation != "step":
+        return convert(circuit, table, activation)
+    network = circuit.to_network()
+    if not is_right(network, table):
+        raise AssertionError("the search gave a wrong network")
+    return network
+
+
+def _check_keywords(
+    method: Method, activation: UnitKind, learn: bool, budget: float | None, seed: int
+) -> None:
+    for flag, value, kind in (("--method", method, Method), ("--activation", activation, UnitKind)):
+        if value not in get_args(kind):
+            raise InputError.at(flag, expected=" or ".join(get_args(kind)), found=repr(value))
+    if learn not in (True, False):
+        raise InputError.at("learn", expected="True or False", found=repr(learn))
+    if learn and method != "lookup":
+        raise InputError("--learn trains the lookup network's outputs. Add --method lookup.")
+    if budget is not None and not isinstance(budget, Real):
+        raise InputError.at("--budget", expected="a number of seconds", found=repr(budget))
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError.at("--seed", expected="a whole number from 0", found=repr(seed))
