@@ -1,0 +1,250 @@
+"""Fitting, for both MLP estimators: from scikit-learn's protocol to a SingleFit, and back."""
+
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import DivergenceError, InputError
+from separatrix.core.network import Activation
+from separatrix.estimators.inputs import (
+    check_inputs,
+    check_weights,
+    is_finite,
+    require_finite,
+    require_target,
+    seed_from,
+)
+from separatrix.estimators.mlp_network import MLPNetwork
+from separatrix.estimators.mlp_parameters import MLPParameters
+from separatrix.readers.sklearn_recipe import mlp_architecture, mlp_recipe
+from separatrix.training.engine import History
+from separatrix.training.examples import Examples, Scoring
+from separatrix.training.health import divergence
+from separatrix.training.layout import parameters_of
+from separatrix.training.rows import Rows
+from separatrix.training.single_fit import Setup, SingleFit
+
+Progress: TypeAlias = Callable[[int, float], object]
+
+_PROBE_ROWS = 64
+
+
+def is_stochastic(mlp: MLPParameters) -> bool:
+    if mlp.solver == "lbfgs":
+        raise AttributeError(
+            "partial_fit is only available for stochastic optimizers. lbfgs is not stochastic."
+        )
+    return True
+
+
+class MLP(MLPParameters, MLPNetwork, ABC):
+    @abstractmethod
+    def _rows(self, X: Any, y: Any, weights: Array | None, *, fresh: bool, stream: bool) -> Rows:
+        """Check y, and turn it into targets (rows, outputs). A fresh fit learns its classes."""
+
+    @abstractmethod
+    def _output(self) -> tuple[Activation, Scoring]:
+        """The last layer's activation, and how it is judged."""
+
+    @abstractmethod
+    def _strata(self, rows: Rows) -> Array | None:
+        """The classes that a validation split should keep in proportion."""
+
+    @abstractmethod
+    def _scores(self, errors: Array, validation: Examples) -> Array:
+        """What `score` would say, from the engine's errors."""
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Train on X and y.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        sample_weight : array-like of shape (n_samples,), optional
+        X_val, y_val, sample_weight_val : optional
+            Your own validation set. Giving one turns early stopping on.
+        progress : callable, optional
+            Called as ``progress(epoch, loss)`` after each epoch.
+        """
+        self._validate_params()
+        self._require_compatible(X_val, y_val)
+        fresh = not (self.warm_start and self.__sklearn_is_fitted__())
+        if fresh:
+            self._forget("coefs_", "_run", "_published")
+        # Measuring the columns shows any NaN, which saves a pass over X.
+        measured = fresh and self.scale and not self.early_stopping
+        rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=False, scan=not measured)
+        setup, held_out = self._setup(rows), None
+        if X_val is not None:
+            held_out = self._check_rows(X_val, y_val, sample_weight_val, fresh=False, stream=False)
+            if held_out.is_sparse != rows.is_sparse:
+                raise InputError("X and X_val must be both dense or both sparse")
+        elif self.early_stopping and self.solver != "lbfgs":
+            rows, held_out = rows.set_aside(
+                self.validation_fraction, setup.seed, self._strata(rows)
+            )
+        self._prepare(setup, rows, stream=False)
+        training = self._train(rows, setup.recipe.epochs, held_out, progress, stream=False)
+        self._warn_unless_converged(training)
+        return self
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        if fresh := not self.__sklearn_is_fitted__():
+            self._validate_params()
+        if self.early_stopping:
+            raise InputError("partial_fit does not support early_stopping=True")
+        rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=True)
+        self._prepare(self._setup(rows), rows, stream=True)
+        self._train(rows, 1, None, None, stream=True)
+        return self
+
+    def _require_compatible(self, X_val: Any, y_val: Any) -> None:
+        if (X_val is None) != (y_val is None):
+            raise InputError("X_val and y_val go together: give both or neither")
+        if self.solver == "lbfgs" and (self.dropout or X_val is not None):
+            raise InputError("dropout and X_val need solver='adam' or solver='sgd', not 'lbfgs'")
+
+    def _check_rows(
+        self, X: Any, y: Any, sample_weight: Any, *, fresh: bool, stream: bool, scan: bool = True
+    ) -> Rows:
+        require_target(self, y)
+        X = check_inputs(self, X, reset=fresh or not hasattr(self, "n_features_in_"), scan=scan)
+        return self._rows(X, y, check_weights(sample_weight, X), fresh=fresh, stream=stream)
+
+    def _setup(self, rows: Rows) -> Setup:
+        output, scoring = self._output()
+        architecture = mlp_architecture(self, rows.inputs.shape[1], rows.targets.shape[1], output)
+        if run := getattr(self, "_run", None):
+            seed, dtype = run.setup.seed, run.setup.dtype
+        else:
+            seed, dtype = seed_from(self.random_state), rows.inputs.dtype
+        # A line search compares losses that differ by less than float32 can show.
+        dtype = np.dtype(float) if self.solver == "lbfgs" else dtype
+        return Setup(architecture, mlp_recipe(self), scoring, seed, dtype)
+
+    def _prepare(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
+        """Start a run or go on with one, from the weights that the user sees."""
+        output = setup.architecture.output
+        self.out_activation_ = "logistic" if output == "sigmoid" else output
+        network = self.to_network() if self.__sklearn_is_fitted__() else None
+        if network and network.architecture != setup.architecture:
+            raise InputError(
+                f"the weights are those of a {network.architecture} network, and these parameters "
+                f"and data need {setup.architecture}. Use fit with warm_start=False to start anew."
+            )
+        changed = network and not self._is_as_trained(network)
+        if hasattr(self, "_run"):
+            self._run.go_on(setup, rows, streaming=stream)
+        else:
+            self._start(setup, rows, stream=stream)
+        if network and changed:
+            self._run.set_raw_parameters(parameters_of(network), keep_optimizer=stream)
+
+    def _start(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
+        run = SingleFit(setup, rows, streaming=stream)
+        if run.inputs and not is_finite(run.inputs.centers):
+            require_finite(self, rows.inputs)
+        self._run = run
+        self.n_layers_ = len(setup.architecture.widths)
+        self.n_outputs_ = setup.architecture.widths[-1]
+        self.t_, self.loss_ = 0, math.nan
+        self.loss_curve_: list[float] = []
+        self.best_loss_: float | None = math.inf
+        self.validation_scores_: list[float] | None = None
+        self.best_validation_score_: float | None = None
+
+    def _train(
+        self,
+        rows: Rows,
+        epochs: int,
+        held_out: Rows | None,
+        progress: Progress | None,
+        *,
+        stream: bool,
+    ) -> Examples:
+        run, earlier = self._run, len(self.loss_curve_)
+        training, validation = run.examples(rows), held_out and run.examples(held_out)
+        self.n_iter_ = 0
+        try:
+            singly = bool(self.verbose or progress)
+            for history in run.train(training, epochs, validation, singly=singly):
+                self._record(history, rows.count, validation)
+                self._report(progress)
+            probe = None if stream else rows.take(slice(_PROBE_ROWS))
+            run.require_sound(training, self.loss_curve_[earlier:] or [self.loss_], probe)
+            if not np.isfinite(raw := run.raw_parameters()).all():
+                raise divergence(run.setup.recipe, self.n_iter_, math.inf)
+        except DivergenceError:
+            # Weights from an earlier call stay as they were, and a later one starts from them.
+            self._forget("_run", "_published")
+            raise
+        except BaseException:
+            self._publish(run.raw_parameters())
+            raise
+        self._publish(raw)
+        return training
+
+    def _record(self, history: History, rows: int, validation: Examples | None) -> None:
+        losses, run = history.loss.tolist(), self._run.trainer.runs[0]
+        self.n_iter_ += len(losses)
+        self.t_ += len(losses) * rows
+        self.loss_curve_ += losses
+        # L-BFGS takes no step from a point that is good enough.
+        self.loss_ = losses[-1] if losses else float(run["best_loss"])
+        if validation is None:
+            best = math.inf if self.best_loss_ is None else self.best_loss_
+            self.best_loss_ = min(best, self.loss_, *losses)
+            return
+        assert history.validation_error is not None and history.validation_loss is not None
+        scores = self._scores(history.validation_error, validation).tolist()
+        self.best_loss_, self.validation_scores_ = None, self.validation_scores_ or []
+        self.validation_scores_ += scores
+        if history.validation_loss.min() <= run["best_loss"]:
+            self.best_validation_score_ = scores[history.validation_loss.argmin()]
+
+    def _report(self, progress: Progress | None) -> None:
+        if self.verbose:
+            print(f"Iteration {self.n_iter_}, loss = {self.loss_:.8f}")
+            if self.validation_scores_:
+                print(f"Validation score: {self.validation_scores_[-1]:f}")
+        if progress:
+            progress(self.n_iter_, self.loss_)
+
+    def _warn_unless_converged(self, training: Examples) -> None:
+        if not self._run.trainer.converged[0]:
+            self.stop_reason_ = "max_iter"
+            message = (
+                f"Maximum iterations ({self.n_iter_}) reached and the optimization hasn't "
+                "converged yet."
+            )
+        elif self._run.has_stalled(training, self.loss_):
+            self.stop_reason_ = "stalled"
+            message = (
+                f"Training stalled on a plateau: after {self.n_iter_} epochs its loss, "
+                f"{self.loss_:.4g}, is hardly below that of a constant answer. Unless X says "
+                "nothing about y, try another learning_rate_init, or raise n_iter_no_change and "
+                f"max_iter{'' if self.scale else ', or set scale=True'}."
+            )
+        else:
+            self.stop_reason_ = "converged"
+            return
+        if self.solver != "lbfgs":
+            message = f"Stochastic Optimizer: {message}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

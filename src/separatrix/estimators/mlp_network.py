@@ -1,0 +1,80 @@
+"""What a fitted MLP estimator does with its `coefs_` and `intercepts_`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.network import Activation, Layer, Network, activate
+from separatrix.estimators.base import Estimator
+from separatrix.estimators.inputs import check_inputs, require_fitted
+from separatrix.readers.sklearn_recipe import mlp_hidden_activations
+from separatrix.training.layout import network_from, parameters_of
+from separatrix.training.single_fit import SingleFit
+
+# Fewer rows than this are through NumPy before a call of the engine has started.
+_ROWS_WORTH_THE_ENGINE = 500
+
+
+class MLPNetwork(Estimator):
+    """The public weights are the truth. The engine's copy serves only while it equals them."""
+
+    coefs_: list[Array]
+    intercepts_: list[Array]
+    out_activation_: str
+    _run: SingleFit
+    # The flat parameters as training last left them, to tell whether the user has changed any.
+    _published: Array
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coefs_")
+
+    def to_network(self) -> Network:
+        """The fitted network, on raw columns. It shares its weights with the estimator."""
+        require_fitted(self)
+        layers = zip(self.coefs_, self.intercepts_, self._activations(), strict=True)
+        return Network(tuple(Layer(np.asarray(w).T, np.asarray(b), name) for w, b, name in layers))
+
+    def hidden_outputs(self, X: Any) -> list[Array]:
+        """What each hidden layer outputs, as arrays of shape (n_samples, units)."""
+        return list(self._layer_outputs(self._check_new_rows(X)))[:-1]
+
+    def _activations(self) -> tuple[Activation, ...]:
+        output: Any = "sigmoid" if self.out_activation_ == "logistic" else self.out_activation_
+        return *mlp_hidden_activations(self, len(self.coefs_) - 1), output
+
+    def _publish(self, raw: Array) -> None:
+        layers = network_from(self._run.setup.architecture, raw.copy()).layers
+        self.coefs_ = [layer.weights.T for layer in layers]
+        self.intercepts_ = [layer.biases for layer in layers]
+        self._published = raw
+
+    def _is_as_trained(self, network: Network) -> bool:
+        return (
+            hasattr(self, "_published")
+            and network.architecture == self._run.setup.architecture
+            and np.array_equal(parameters_of(network), self._published)
+        )
+
+    def _check_new_rows(self, X: Any) -> Any:
+        require_fitted(self)
+        return check_inputs(self, X, reset=False)
+
+    def _layer_outputs(self, values: Any) -> Iterator[Array]:
+        layers = zip(self.coefs_, self.intercepts_, self._activations(), strict=True)
+        for weights, biases, activation in layers:
+            values = activate(activation, values @ weights + biases)
+            yield values
+
+    def _outputs(self, X: Any) -> Array:
+        X = self._check_new_rows(X)
+        if (
+            isinstance(X, np.ndarray)
+            and len(X) >= _ROWS_WORTH_THE_ENGINE
+            and self._is_as_trained(self.to_network())
+            and X.dtype == self._run.setup.dtype
+        ):
+            return self._run.outputs(X)
+        *_, outputs = self._layer_outputs(X)
+        return outputs

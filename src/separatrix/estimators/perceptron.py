@@ -1,0 +1,257 @@
+"""Perceptron."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self, get_args
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import DivergenceError, InputError
+from separatrix.core.steps import Ties
+from separatrix.estimators.constraints import CLASS_WEIGHTS, COUNT, NOT_NEGATIVE, POSITIVE, SHARE
+from separatrix.estimators.inputs import (
+    check_inputs,
+    check_weights,
+    require_finite,
+    require_same_length,
+    require_target,
+    seed_from,
+)
+from separatrix.estimators.labels import (
+    check_labels,
+    class_weights,
+    codes_among,
+    declare_classes,
+    find_classes,
+)
+from separatrix.estimators.linear import LinearClassifier, dense
+from separatrix.estimators.plateau import is_separable
+from separatrix.training.perceptron_fit import FloatRule, Perceptrons, Weights
+from separatrix.training.pocket import Pocket
+from separatrix.training.rows import Rows
+from separatrix.training.threads import using_threads
+
+_SWITCHES = ("fit_intercept", "shuffle", "early_stopping", "warm_start", "keep_best")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Perceptron(LinearClassifier):
+    """Rosenblatt's perceptron, in place of scikit-learn's.
+
+    It takes every parameter of `sklearn.linear_model.Perceptron`, and these.
+
+    Parameters
+    ----------
+    ties : {"mistake", "positive", "negative"}, default="mistake"
+        What z = 0 counts as in training. scikit-learn's rule is "mistake".
+    keep_best : bool, default=True
+        End with the weights of the epoch that had the fewest wrong rows, and not of the last.
+
+    Attributes
+    ----------
+    coef_ : array of shape (1, n_features), or (n_classes, n_features) for more than two classes
+    intercept_ : array of shape (1,) or (n_classes,)
+    error_curve_ : list of float
+        The share of wrong rows after each epoch of the last `fit`.
+    stop_reason_ : {"converged", "inseparable", "plateau", "max_iter", "interrupted"}
+
+    Examples
+    --------
+    >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> Perceptron().fit(X, [0, 0, 0, 1]).stop_reason_
+    'converged'
+    >>> Perceptron().fit(X, [0, 1, 1, 0]).stop_reason_
+    'inseparable'
+    """
+
+    penalty: str | None = None
+    alpha: float = 0.0001
+    l1_ratio: float = 0.15
+    fit_intercept: bool = True
+    max_iter: int = 1000
+    tol: float | None = 0.001
+    shuffle: bool = True
+    verbose: int = 0
+    eta0: float = 1.0
+    n_jobs: int | None = None
+    random_state: Any = 0
+    early_stopping: bool = False
+    validation_fraction: float = 0.1
+    n_iter_no_change: int = 5
+    class_weight: dict[Any, float] | str | None = None
+    warm_start: bool = False
+    ties: Ties = "mistake"
+    keep_best: bool = True
+
+    _parameter_constraints: ClassVar = {name: ["boolean"] for name in _SWITCHES} | {
+        "penalty": [StrOptions({"l2", "l1", "elasticnet"}), None],
+        "alpha": [NOT_NEGATIVE],
+        "l1_ratio": [SHARE],
+        "max_iter": [COUNT],
+        "tol": [NOT_NEGATIVE, None],
+        "verbose": ["verbose"],
+        "eta0": [POSITIVE],
+        "n_jobs": [Integral, None],
+        "random_state": ["random_state"],
+        "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
+        "n_iter_no_change": [COUNT],
+        "class_weight": CLASS_WEIGHTS,
+        "ties": [StrOptions(set(get_args(Ties)))],
+    }
+    _epochs_done = 0
+    # The weights that `fit` chose and the ones that it ended on, from which a warm start goes on.
+    _chosen_and_last = None  # type: tuple[Weights, Weights] | None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Train on X and y. Giving X_val and y_val turns early stopping on, with those rows."""
+        self._validate_params()
+        if (X_val is None) != (y_val is None):
+            raise InputError("X_val and y_val go together: give both or neither")
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            self._forget("coef_", "classes_", "_epochs_done", "_chosen_and_last")
+        rows, held_out = self._check_rows(X, y, sample_weight, scan=self.early_stopping), None
+        rule, start = self._rule(rows, stream=False), self._start(rows, coef_init, intercept_init)
+        if X_val is not None:
+            X_val = check_inputs(self, X_val, reset=False).astype(rows.inputs.dtype, copy=False)
+            held_out = self._label_rows(X_val, y_val, sample_weight_val)
+        elif self.early_stopping:
+            rows, held_out = rows.set_aside(self.validation_fraction, rule.seed, rows.targets)
+
+        pocket = Pocket(start)
+        if self._chosen_and_last and start.equals(self._chosen_and_last[0]):
+            pocket = Pocket(start, Perceptrons(rule, rows, start).judge(held_out)())
+            start = self._chosen_and_last[1]
+        self._train(Perceptrons(rule, rows, start, self._epochs_done), pocket, held_out)
+        if self.stop_reason_ == "max_iter" and self.tol is not None:
+            message = "Maximum number of iteration reached before convergence. Raise max_iter"
+            message += ", or scale the rows: they are separable." if pocket.separable else "."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Train for one epoch on these rows. The first call must name all `classes`."""
+        if not self.__sklearn_is_fitted__():
+            self._validate_params()
+        if self.early_stopping:
+            raise InputError("early_stopping should be False with partial_fit")
+        declare_classes(self, classes)
+        rows = self._check_rows(X, y, sample_weight, scan=True)
+        rule = self._rule(rows, stream=True)
+        perceptrons = Perceptrons(rule, rows, self._start(rows), self._epochs_done)
+        perceptrons.run_epoch()
+        self._publish(perceptrons.weights(), perceptrons)
+        self.n_iter_ = 1
+        self.t_: float = getattr(self, "t_", 1.0) + rows.count
+        return self
+
+    def _check_rows(self, X: Any, y: Any, sample_weight: Any, *, scan: bool) -> Rows:
+        require_target(self, y)
+        reset = not (self.__sklearn_is_fitted__() and hasattr(self, "n_features_in_"))
+        return self._label_rows(check_inputs(self, X, reset=reset, scan=scan), y, sample_weight)
+
+    def _label_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        labels = check_labels(y)
+        require_same_length(X, labels)
+        if hasattr(self, "classes_"):
+            codes = codes_among(self.classes_, labels)
+        else:
+            self.classes_, codes = find_classes(labels)
+        if len(self.classes_) < 2:
+            require_finite(self, X)
+            raise InputError("The number of classes has to be greater than one; got 1 class")
+        return Rows(X, codes, check_weights(sample_weight, X))
+
+    def _rule(self, rows: Rows, *, stream: bool) -> FloatRule:
+        l1_share = {"l1": 1.0, "elasticnet": self.l1_ratio}.get(self.penalty or "", 0.0)
+        strength = self.alpha if self.penalty else 0.0
+        by_class = np.ones(len(self.classes_))
+        if self.class_weight is not None:
+            by_class = class_weights(self, self.classes_[rows.targets], None, stream=stream)
+        return FloatRule(
+            rate=self.eta0,
+            ties=self.ties,
+            bias=self.fit_intercept,
+            l1=strength * l1_share,
+            l2=strength * (1 - l1_share),
+            shuffle=self.shuffle,
+            seed=seed_from(self.random_state),
+            class_weights=by_class,
+        )
+
+    def _start(self, rows: Rows, weights: Any = None, biases: Any = None) -> Weights:
+        units = len(self.classes_) if len(self.classes_) > 2 else 1
+        if self.__sklearn_is_fitted__():
+            weights = self.coef_ if weights is None else weights
+            biases = self.intercept_ if biases is None else biases
+        return Weights(
+            _given("coef_init", weights, (units, rows.inputs.shape[1])),
+            _given("intercept_init", biases, (units,)),
+        )
+
+    def _train(self, perceptrons: Perceptrons, pocket: Pocket, held_out: Rows | None) -> None:
+        self.error_curve_: list[float] = []
+        errors = pocket.fill(
+            perceptrons,
+            perceptrons.judge(held_out),
+            epochs=self.max_iter,
+            patience=self.n_iter_no_change,
+            tolerance=self.tol,
+            is_separable=lambda: None if held_out else is_separable(perceptrons),
+        )
+        try:
+            with using_threads(self.n_jobs if self.n_jobs and self.n_jobs > 0 else None):
+                for error in errors:
+                    self.error_curve_.append(error)
+                    if self.verbose:
+                        print(f"-- Epoch {len(self.error_curve_)}: {error:.2%} of rows wrong")
+        except DivergenceError:
+            require_finite(self, perceptrons.rows.inputs)  # The first epoch is also the scan of X.
+            raise
+        except KeyboardInterrupt:
+            self._finish(perceptrons, pocket, keep_best=True)
+            raise
+        # Weights that get every training row right are the best, whatever a sample of rows says.
+        solved = perceptrons.settled and not held_out
+        self._finish(perceptrons, pocket, keep_best=self.keep_best and not solved)
+
+    def _finish(self, perceptrons: Perceptrons, pocket: Pocket, *, keep_best: bool) -> None:
+        last = perceptrons.weights()
+        chosen = pocket.weights if keep_best else last
+        self._publish(chosen, perceptrons)
+        self._chosen_and_last = chosen, last
+        self.n_iter_, self.stop_reason_ = len(self.error_curve_), pocket.stop_reason
+        self.t_ = 1.0 + self.n_iter_ * perceptrons.rows.count
+        if self.verbose:
+            print(f"Stopped after {self.n_iter_} epochs: {self.stop_reason_}")
+
+    def _publish(self, chosen: Weights, perceptrons: Perceptrons) -> None:
+        self.coef_, self.intercept_ = chosen.weights.copy(), chosen.biases.copy()
+        self._epochs_done = perceptrons.epochs_done
+
+
+def _given(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+    """Zeros if nothing is given. One unit's values may come without their first axis."""
+    if values is None:
+        return np.zeros(shape)
+    array = dense(values)
+    if array.shape != shape and (1, *array.shape) != shape:
+        raise InputError(
+            f"Provided {name} does not match dataset: expected the shape {shape}, found "
+            f"{array.shape}."
+        )
+    return array.reshape(shape)
