@@ -1,0 +1,58 @@
+"""The lookup network and the least network for the truth table in the editor."""
+
+from fractions import Fraction
+from typing import Any
+
+from separatrix.api.synthesis import Synthesis
+from separatrix.api.synthesize import synthesize
+from separatrix.core.network import Layer
+from separatrix.core.truth_table import TruthTable
+from separatrix.exporters.model_file import network_to_json
+from separatrix.views.terminal.contradiction import linear_form
+from separatrix.views.terminal.parts import counted
+from separatrix.web.sources import truth_table
+
+
+def logic_view(bits: str) -> dict[str, Any]:
+    table = truth_table(bits)
+    lookup, least = synthesize(table, method="lookup"), synthesize(table)
+    lookup_text = "Each unit fires on one row alone. Only the output's weights depend on the table."
+    return {
+        "bits": bits,
+        "names": table.input_names,
+        "rows": table.inputs.tolist(),
+        "networks": {
+            "lookup": _network("Lookup", lookup, table, lookup_text),
+            "least": _network("Least", least, table, _why_no_fewer(least)),
+        },
+    }
+
+
+def _why_no_fewer(least: Synthesis) -> str:
+    if not least.hidden_units:
+        return "One perceptron is enough."
+    claim = "No fewer will do" if least.minimal else f"At least {least.lower_bound} are needed"
+    return f"{claim}: {least.bound.reason} ({least.basis})."
+
+
+def _network(kind: str, result: Synthesis, table: TruthTable, text: str) -> dict[str, Any]:
+    first, *rest = result.network.layers
+    values = [layer.astype(int).tolist() for layer in result.network.layer_outputs(table.inputs)]
+    output = ""
+    if rest:
+        output = f"y = 1 when the weights of the lit units add to {-rest[0].biases[0]} or more"
+    return {
+        "title": f"{kind} network: {counted(result.hidden_units, 'hidden unit')}",
+        "text": text,
+        "layers": network_to_json(result.network)["layers"],
+        "rules": _rules(first, table.input_names),
+        "output": output,
+        "fires": list(zip(*values, strict=True)),
+    }
+
+
+def _rules(layer: Layer, names: tuple[str, ...]) -> list[str]:
+    return [
+        f"{linear_form(zip(map(Fraction, weights), names, strict=True))} ≥ {-bias}"
+        for weights, bias in zip(layer.weights, layer.biases, strict=True)
+    ]

@@ -1,0 +1,104 @@
+"""A network that the library's engine trains, a few epochs at a time."""
+
+import math
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import InputError
+from separatrix.core.network import Network, choose_labels
+from separatrix.training.engine import History, work_of
+from separatrix.training.fit import EncodedSplit, Fit, start_trainer
+from separatrix.training.layout import parameters_of
+from separatrix.training.plan import USUAL_RATES, make_plan, one_digit
+from separatrix.web.problem import Problem
+from separatrix.web.run import Notice, Reading, Run
+from separatrix.web.settings import Settings
+
+_WORK_PER_FRAME = 10**8
+# A loss this many times the first one is on its way to overflow, or to killing every unit.
+_BLOWN_UP = 20
+
+
+class NetworkRun(Run):
+    """After a divergence, `model` stays the last network whose loss was finite."""
+
+    step_name = "epoch"
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        super().__init__(problem, settings)
+        self.plan = make_plan(problem.data, settings.training)
+        self.loss_name = f"{self.plan.recipe.loss} loss"
+        self._encoded = EncodedSplit(problem.data, self.plan, problem.split)
+        self._trainer = start_trainer(self._encoded, self.plan, [settings.seed], alone=True)
+        self._fit = Fit(self._encoded, self._trainer, History(np.empty((1, 0))))
+        if not self._take_stock():
+            raise InputError(
+                f"{problem.data.name} holds numbers too large to train on. Turn scaling on."
+            )
+        self._first_loss = self._readings[0].loss
+
+    def affordable(self, steps: int) -> int:
+        rows, batch_size = self._encoded.training.rows, self.settings.batch_size
+        epoch = work_of(self.plan.architecture, rows, batch_size)
+        return max(1, min(steps, _WORK_PER_FRAME // epoch))
+
+    def readings(self) -> list[Reading]:
+        return self._readings
+
+    def wrong(self, rows: Array) -> Array:
+        data = self.problem.data.take(rows)
+        return np.asarray(choose_labels(self.model.outputs(data.inputs)) != data.target.values)
+
+    def notice(self) -> Notice | None:
+        if self.finished:
+            return self._overshoot(
+                f"Training diverged after epoch {self.steps:,}",
+                "The weights grew until they overflowed. The pictures show the last network "
+                "whose loss was finite.",
+            )
+        if (growth := self._readings[0].loss / max(self._first_loss, 1e-3)) > _BLOWN_UP:
+            return self._overshoot(
+                "Training is diverging", f"The loss is {growth:.2g} times what it was at the start."
+            )
+        return None
+
+    def _overshoot(self, title: str, symptom: str) -> Notice:
+        settings = self.settings
+        rate = one_digit(min(settings.lr / 10, USUAL_RATES[settings.optimizer]))
+        cause = f"At a rate of {settings.lr:g}, each step overshoots by more than the last."
+        remedy, label = {"lr": str(max(rate, 1e-9))}, f"Start again at rate {rate:g}"
+        if not settings.scale:
+            remedy["scale"], label = "true", f"{label}, with scaling"
+        return Notice("diverged", title, f"{cause} {symptom}", remedy, label)
+
+    def _advance(self, steps: int) -> None:
+        self._trainer.advance(self._encoded.training, steps)
+        if self._trainer.diverged[0] or not self._take_stock():
+            self.finished = True
+        else:
+            self.steps += steps
+
+    def _take_stock(self) -> bool:
+        """Keep the trainer's network and its readings, unless they have overflowed."""
+        parts = [self._encoded.training]
+        if len(self.problem.split.test):
+            parts.append(self._encoded.test)
+        losses = [float(self._trainer.evaluate(part).loss[0]) for part in parts]
+        if not (all(map(math.isfinite, losses)) and np.isfinite(self._trainer.parameters()).all()):
+            return False
+        scores = [float(self._fit.scores(part)[0]) for part in parts]
+        self._readings = list(map(Reading, losses, scores))
+        self.model = self._fit.model()
+        return True
+
+    def _retune(self) -> None:
+        self.plan = make_plan(self.problem.data, self.settings.training)
+        self._trainer.recipe = recipe = self.plan.recipe
+        self._trainer.runs["lr"], self._trainer.runs["l2"] = recipe.lr, recipe.l2
+
+    def _go_on_from(self, network: Network) -> None:
+        if self.finished:
+            raise InputError("This run has diverged. Reset it, and then edit its weights.")
+        self._trainer.set_parameters(parameters_of(network))
+        self.finished = not self._take_stock()

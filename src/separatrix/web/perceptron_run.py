@@ -1,0 +1,137 @@
+"""The perceptron rule, one update at a time, in fractions."""
+
+from collections import deque
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from separatrix.checks.network import wrong_rows
+from separatrix.core.arrays import Array
+from separatrix.core.encoding import Encoding
+from separatrix.core.errors import require_at_most
+from separatrix.core.exact import ExactMatrix, brief_number, to_fraction
+from separatrix.core.model import Model
+from separatrix.core.network import Layer, Network
+from separatrix.core.steps import Rule, Step
+from separatrix.training.perceptron_rule import perceptron_steps
+from separatrix.web import limits
+from separatrix.web.problem import Problem
+from separatrix.web.run import Notice, Reading, Run
+from separatrix.web.settings import Settings
+
+_UPDATES_LISTED = 6
+_NUMBERS_LISTED = 4
+_STATES_REMEMBERED = 2_000
+_CELLS_PER_FRAME = 30_000
+
+
+class PerceptronRun(Run):
+    """It starts from zero weights, on the columns as they are written."""
+
+    step_name = "update"
+    loss_name = "share of rows wrong"
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        super().__init__(problem, settings)
+        data, train = problem.data, problem.split.train
+        self._encoding = Encoding.fit(data, train, scale_inputs=False)
+        self._inputs = ExactMatrix(self._encoding.encode(data.inputs))
+        width = self._inputs.shape[1]
+        self._cells = len(train) * width
+        require_at_most(self._cells, limits.MOST_PERCEPTRON_CELLS, "cells for the perceptron rule")
+        self._rows = self._inputs.fractions(train).tolist()
+        self._labels = data.target.values[train].tolist()
+        self._next_row = 0
+        self._updates: deque[dict[str, Any]] = deque(maxlen=_UPDATES_LISTED)
+        self._go_on_from(Network((Layer.exact([[0] * width], [0], "step"),)))
+
+    def affordable(self, steps: int) -> int:
+        return max(1, min(steps, _CELLS_PER_FRAME // self._cells))
+
+    def readings(self) -> list[Reading]:
+        split = self.problem.split
+        shares = [
+            float(self._wrong[rows].mean()) for rows in (split.train, split.test) if len(rows)
+        ]
+        return [Reading(share, 1 - share) for share in shares]
+
+    def wrong(self, rows: Array) -> Array:
+        return np.asarray(self._wrong[rows])
+
+    def notice(self) -> Notice | None:
+        if self.finished:
+            title = f"Converged after {self.steps:,} update{'s' * (self.steps != 1)}"
+            return Notice("done", title, "Every training row is on its own side of the line.")
+        if self._period:
+            text = (
+                f"The same weights come back at the same row every {self._period:,} updates, "
+                "so the rule will never stop."
+            )
+            return Notice("cycle", "The rule is going round in a circle", text)
+        return None
+
+    def details(self) -> dict[str, Any]:
+        return {"updates": list(self._updates)}
+
+    def _advance(self, steps: int) -> None:
+        unit = self.model.network.layers[0]
+        weights, bias = tuple(unit.weights[0]), unit.biases[0]
+        for _ in range(steps):
+            if (step := self._next_update(weights, bias)) is None:
+                break
+            weights, bias = step.weights, step.bias
+        self._show(Network((Layer.exact([weights], [bias], "step"),)))
+
+    def _next_update(self, weights: tuple[Fraction, ...], bias: Fraction) -> Step | None:
+        """Go round the rows once at most, from the one after the last update."""
+        start, count = self._next_row, len(self._rows)
+        rows, labels = (items[start:] + items[:start] for items in (self._rows, self._labels))
+        rule = Rule(to_fraction(self.settings.rate), bias=self.settings.bias)
+        visits = islice(perceptron_steps(rows, labels, weights, bias, rule), count)
+        if step := next((visit for visit in visits if visit.updated), None):
+            self._record(step, (start + step.row) % count)
+        return step
+
+    def _record(self, step: Step, row: int) -> None:
+        self.steps += 1
+        self._next_row = row + 1
+        state = (row, step.weights, step.bias)
+        if not self._period and state in self._seen:
+            self._period = self.steps - self._seen[state]
+        if len(self._seen) == _STATES_REMEMBERED:
+            self._seen.clear()
+        self._seen[state] = self.steps
+        position = self.problem.split.train[row]
+        self._updates.appendleft(
+            {
+                "update": self.steps,
+                "row": int(self.problem.data.row_numbers[position]),
+                "x": _listed(self._rows[row]),
+                "z": brief_number(step.z),
+                "move": "add" if step.label else "subtract",
+                "weights": _listed(step.weights),
+                "bias": brief_number(step.bias),
+            }
+        )
+
+    def _retune(self) -> None:
+        self._seen: dict[object, int] = {}
+        self._period = 0
+
+    def _go_on_from(self, network: Network) -> None:
+        self._retune()
+        self._show(network.to_exact())
+
+    def _show(self, network: Network) -> None:
+        self.model = Model(self._encoding, network)
+        self._wrong = np.zeros(self.problem.data.rows, bool)
+        self._wrong[wrong_rows(network, self._inputs, self.problem.data.target.values)] = True
+        self.finished = not self._wrong[self.problem.split.train].any()
+
+
+def _listed(numbers: Iterable[Fraction]) -> str:
+    texts = [brief_number(number) for number in islice(numbers, _NUMBERS_LISTED + 1)]
+    return f"({', '.join(texts[:_NUMBERS_LISTED])}{', …' * (len(texts) > _NUMBERS_LISTED)})"

@@ -1,0 +1,162 @@
+"""A Python script that repeats a run. Users' names and labels enter it only through `repr`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from separatrix.core.dataset import Column, Dataset
+from separatrix.core.encoding import Encoding
+from separatrix.core.errors import InputError
+from separatrix.readers.data import load_dataset
+from separatrix.web.features import FEATURES
+from separatrix.web.run import Run
+from separatrix.web.settings import Settings
+
+# These are 0 unless they are given.
+_OFF = ("l1", "dropout")
+_TRAIN = '''\
+"""Repeats a run from the Separatrix playground, and saves it as model.json."""
+
+{imports}import separatrix as sx
+
+
+def main():
+{features}    result = sx.train(
+        {table},
+{options}        out="model.json",
+    )
+    print(result)
+
+
+# The training rows.
+{rows}
+
+main()
+'''
+_REPLAY = '''\
+"""Repeats a run from the Separatrix playground step by step, and saves it as model.json."""
+
+{imports}from separatrix.exporters.model_file import save_model
+from separatrix.web.settings import Settings
+from separatrix.web.start import start_run
+
+
+def main():
+    settings = Settings(
+{settings}    )
+    run = start_run(settings{given})
+{calls}    save_model(run.model, "model.json")
+    print(run.model, *run.readings())
+
+{rows}
+main()
+'''
+
+
+def script(run: Run) -> str:
+    """One call of `train` where that makes the same network, and else a replay of the run."""
+    return _train_script(run) if _train_repeats(run) else _replay_script(run)
+
+
+def cells(column: Column) -> list[Any]:
+    """A column's own labels or numbers, with None for a gap."""
+    values = column.values.tolist()
+    if column.categories:
+        return [(*column.categories, None)[code] for code in values]
+    return [value if value == value else None for value in values]
+
+
+def _train_repeats(run: Run) -> bool:
+    """It does not after a change in mid-run, or if the training rows lack some category."""
+    if run.settings.mode != "network" or [name for name, _ in run.log] != ["advance"]:
+        return False
+    data, scale = run.problem.training_data, run.settings.scale
+    try:
+        reread = load_dataset(_table((*data.inputs, data.target)), **_reading(data))
+    except InputError:
+        return False
+    return Encoding.fit(reread, scale_inputs=scale, scale_target=scale) == run.model.encoding
+
+
+def _train_script(run: Run) -> str:
+    problem, data = run.problem, run.problem.training_data
+    source = problem.source.take(problem.split.train)
+    used = {*problem.kept, *(problem.axes if problem.features else ())}
+    columns = [*(source.inputs[j] for j in sorted(used)), source.target]
+    unused = [source.inputs[j].name for j in sorted(used - set(problem.kept))]
+    options = {
+        **_reading(data),
+        **({"drop": unused} if unused else {}),
+        **{
+            name: value
+            for name, value in run.settings.training.items()
+            if value or name not in _OFF
+        },
+        "epochs": run.steps,
+    }
+    return _TRAIN.format(
+        imports="import numpy as np\n\n" if problem.features else "",
+        features=_feature_lines(run),
+        table="ROWS | features" if problem.features else "ROWS",
+        options=_keyword_lines(options),
+        rows=_rows(columns),
+    )
+
+
+def _feature_lines(run: Run) -> str:
+    problem = run.problem
+    if not problem.features:
+        return ""
+    plotted = problem.plotted(problem.source.inputs)
+    features = [FEATURES[key] for key in problem.features]
+    axes = sorted({axis for feature in features for axis in feature.uses})
+    lines = [
+        *(f"{axis} = np.array(ROWS[{plotted[axis].name!r}], dtype=float)" for axis in axes),
+        "features = {",
+        *(f"    {feature.name_for(plotted)!r}: {feature.code}," for feature in features),
+        "}",
+    ]
+    return "".join(f"    {line}\n" for line in lines)
+
+
+def _replay_script(run: Run) -> str:
+    settings, source = run.first_settings.differences(Settings()), run.problem.original
+    is_own = run.settings.data in ("given", "upload")
+    if is_own:
+        settings["data"] = "given"
+    calls = (f"    run.{name}({_keywords(arguments)})\n" for name, arguments in run.log)
+    return _REPLAY.format(
+        imports="import separatrix as sx\n" if is_own else "",
+        settings=_keyword_lines(settings),
+        given=f", sx.read(ROWS, {_keywords(_reading(source))})" if is_own else "",
+        calls="".join(calls),
+        rows=f"\n{_rows((*source.inputs, source.target))}\n" if is_own else "",
+    )
+
+
+def _reading(data: Dataset) -> dict[str, Any]:
+    """The options that make a reader take the columns as they are."""
+    options: dict[str, Any] = {"target": data.target.name, "task": data.task}
+    if categorical := [column.name for column in data.inputs if column.categories]:
+        options["categorical"] = categorical
+    table = _table((*data.inputs, data.target))
+    found = {column.name for column in load_dataset(table, **options).inputs}
+    if left_out := [column.name for column in data.inputs if column.name not in found]:
+        options["keep"] = left_out
+    return options
+
+
+def _table(columns: Iterable[Column]) -> dict[str, list[Any]]:
+    return {column.name: cells(column) for column in columns}
+
+
+def _rows(columns: Iterable[Column]) -> str:
+    lines = (f"    {name!r}: {values!r},\n" for name, values in _table(columns).items())
+    return f"ROWS = {{\n{''.join(lines)}}}"
+
+
+def _keywords(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())
+
+
+def _keyword_lines(values: Mapping[str, Any]) -> str:
+    return "".join(f"        {name}={value!r},\n" for name, value in values.items())

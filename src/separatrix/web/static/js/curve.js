@@ -1,0 +1,40 @@
+// The loss so far, on the training rows and on the held-out rows.
+import { chart } from "./chart.js";
+import { $ } from "./dom.js";
+import { brief, roundNumbers, whole } from "./format.js";
+import { INK } from "./paint.js";
+import { latest, on } from "./server.js";
+
+const MOST_POINTS = 800;
+const STYLES = [{ colour: INK, dashes: [] }, { colour: "#8a939e", dashes: [4, 3] }];
+let history = [];
+
+on("scene", () => (history = []));
+
+on("frame", ({ steps, readings }) => {
+  // A long run is thinned evenly, so that its early part is not lost.
+  if (history.length === MOST_POINTS) {
+    const slot = (point) => Math.floor(((point.steps / (steps || 1)) * MOST_POINTS) / 2);
+    history = history.filter((point, i) => i === 0 || slot(point) !== slot(history[i - 1]));
+  }
+  history.push({ steps, losses: readings.map(({ loss }) => loss) });
+});
+
+on("paint", ({ steps, readings }) => {
+  const last = Math.max(steps, 10);
+  const top = Math.max(...history.flatMap(({ losses }) => losses)) || 1;
+  const { context, x, y } = chart(
+    $("curve"),
+    { low: 0, high: last, ticks: roundNumbers(0, last, 5), label: whole },
+    { low: 0, high: top, ticks: [0, top / 2, top], label: (loss) => brief(loss, loss < 1e6 ? 2 : 1) },
+    `${latest.scene.lossName} by ${latest.scene.stepName}`,
+  );
+  context.lineWidth = 1.6;
+  readings.forEach((_, part) => {
+    context.beginPath();
+    for (const point of history) context.lineTo(x(point.steps), y(point.losses[part]));
+    context.strokeStyle = STYLES[part].colour;
+    context.setLineDash(STYLES[part].dashes);
+    context.stroke();
+  });
+});

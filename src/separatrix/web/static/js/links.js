@@ -1,0 +1,90 @@
+// The lines between units: colour for a weight's sign, width for its size.
+import { $ } from "./dom.js";
+import { brief } from "./format.js";
+import { inspect, inspected, sourceName, unitId, unitName } from "./inspector.js";
+import { blank, signColour } from "./paint.js";
+import { latest, on, repaint } from "./server.js";
+
+const REACH = 9;
+const canvas = $("links");
+let links;
+let pointedAt;
+
+export function forgetLinks() {
+  links = pointedAt = undefined;
+  repaint();
+}
+
+function port(id, side) {
+  const [tile, origin] = [$(id).querySelector("canvas"), canvas].map((node) => node.getBoundingClientRect());
+  return [tile[side] - origin.left, tile.top + tile.height / 2 - origin.top];
+}
+
+function curve([x0, y0], [x1, y1]) {
+  const path = new Path2D();
+  path.moveTo(x0, y0);
+  path.bezierCurveTo((x0 + x1) / 2, y0, (x0 + x1) / 2, y1, x1, y1);
+  return path;
+}
+
+/** [position among the layer's inputs, where its line starts] */
+function sourcesOf(layer, layers) {
+  if (layer > 0) return layers[layer - 1].biases.map((_, unit) => [unit, port(unitId(layer - 1, unit), "right")]);
+  return latest.scene.inputs.flatMap(({ key, feeds }) => feeds.map((at) => [at, port(`input-${key}`, "right")]));
+}
+
+function layOut(layers) {
+  return layers.flatMap(({ biases }, layer) => {
+    const sources = sourcesOf(layer, layers);
+    return biases.flatMap((_, unit) => {
+      const end = port(unitId(layer, unit), "left");
+      return sources.map(([source, start]) => ({ layer, unit, source, path: curve(start, end) }));
+    });
+  });
+}
+
+const weightOf = ({ layer, unit, source }) => latest.frame.layers[layer].weights[unit][source];
+
+on("paint", ({ layers }) => {
+  links ??= layOut(layers);
+  const { context } = blank(canvas);
+  const chosen = inspected();
+  const widest = links.length > 150 ? 3 : 6;
+  for (const link of links) {
+    const weight = weightOf(link);
+    const size = Math.abs(weight) / (Math.abs(weight) + 2);
+    const aside = chosen && (chosen.layer !== link.layer || chosen.unit !== link.unit);
+    context.globalAlpha = link === pointedAt ? 1 : aside ? 0.12 : 0.25 + 0.7 * size;
+    context.lineWidth = 0.6 + widest * size + 2 * (link === pointedAt);
+    context.strokeStyle = weight ? signColour(weight) : "#888";
+    context.stroke(link.path);
+  }
+});
+
+function linkAt({ offsetX, offsetY }) {
+  const context = canvas.getContext("2d");
+  const within = (width) => {
+    context.lineWidth = width;
+    const [x, y] = [offsetX * devicePixelRatio, offsetY * devicePixelRatio];
+    return links?.findLast(({ path }) => context.isPointInStroke(path, x, y));
+  };
+  return latest.frame && (within(REACH / 3) ?? within(REACH));
+}
+
+function pointAt(link) {
+  if (link === pointedAt) return;
+  pointedAt = link;
+  canvas.style.cursor = link ? "pointer" : "";
+  canvas.title = link
+    ? `${sourceName(link.layer, link.source)} → ${unitName(link.layer, link.unit)}: ${brief(weightOf(link))}`
+    : "";
+  repaint();
+}
+
+canvas.onpointermove = (event) => pointAt(linkAt(event));
+canvas.onpointerleave = () => pointAt(undefined);
+canvas.onclick = (event) => {
+  const link = linkAt(event);
+  if (link) inspect(link.layer, link.unit, link.source);
+};
+new ResizeObserver(forgetLinks).observe(canvas);

@@ -1,0 +1,56 @@
+// Play, pause, step and reset, by button and by key.
+import { $ } from "./dom.js";
+import { isIdle, latest, on, send, set } from "./server.js";
+
+const SLOW_MILLISECONDS = 400;
+let playing = false;
+let lastStepAt = 0;
+let mode = "network";
+
+export function setPlaying(wanted) {
+  playing = wanted;
+  document.body.classList.toggle("playing", playing);
+  $("play").setAttribute("aria-label", playing ? "Pause" : "Play");
+}
+
+const restart = () => set({}, true);
+
+$("play").onclick = () => {
+  if (!playing && latest.frame?.finished) restart();
+  setPlaying(!playing);
+};
+$("step").onclick = () => {
+  setPlaying(false);
+  send({ do: "advance", steps: 1 });
+};
+$("reset").onclick = () => {
+  setPlaying(false);
+  restart();
+};
+
+on("tick", (now) => {
+  const slow = $("speed").value === "slow";
+  if (!playing || !isIdle() || (slow && now - lastStepAt < SLOW_MILLISECONDS)) return;
+  lastStepAt = now;
+  send({ do: "advance", steps: slow ? 1 : Number($("speed").value) });
+});
+
+on("frame", ({ finished }) => finished && setPlaying(false));
+on("error closed", () => setPlaying(false));
+on("settings", ({ values }) => {
+  if (values.mode === mode) return;
+  mode = values.mode;
+  setPlaying(false);
+  $("speed").value = mode === "perceptron" ? "slow" : "1";
+});
+
+const BUTTON_FOR_KEY = { " ": "play", s: "step", r: "reset" };
+
+addEventListener("keydown", (event) => {
+  const button = BUTTON_FOR_KEY[event.key.toLowerCase()];
+  const takers = event.key === " " ? "input, select, button, dialog" : "[type=number], select, dialog";
+  if (!button || event.ctrlKey || event.metaKey || event.altKey || mode === "logic") return;
+  if (event.target.closest(takers)) return;
+  event.preventDefault();
+  $(button).click();
+});
