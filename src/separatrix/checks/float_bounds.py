@@ -6,20 +6,21 @@ holds in any order of summation. Overflow gives infinities and NaN, which settle
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.core.exact import ExactMatrix, to_fractions
-from separatrix.core.network import Activation, Layer, activate
+from separatrix.core.exact import ExactMatrix, over_common_denominator, to_fractions
+from separatrix.core.network import Activation, Layer, Network, activate
 
 EPSILON = 2.0**-52
 # Covers underflow, even after it is multiplied by EPSILON.
 _TINY = 2.0**-900
-# Thousands of times the few units in the last place that exp, tanh and erf are off by.
-_FUNCTION_ERROR = 2.0**-40
-_EXACT_INTEGERS = 2.0**52
+# In epsilons: many times the few units in the last place that exp, tanh and erf are off by.
+_FUNCTION_ERROR = 64
+_EXACT_INTEGERS = 2**52
 _STEEPEST_SLOPE = {"tanh": 1.0, "sigmoid": 0.25, "gelu": 1.13}
 
 
@@ -60,7 +61,7 @@ class Ball:
         radius = self.radius / np.abs(scales) * (1 + 4 * EPSILON) + 2 * EPSILON * np.abs(middle)
         return Ball(middle, np.where(np.abs(scales) < _TINY, np.inf, radius + _TINY))
 
-    def activated(self, activation: Activation, leak: float) -> "Ball":
+    def activated(self, activation: Activation, leak: float, epsilon: float) -> "Ball":
         z, radius = self.middle, self.radius
         if activation == "identity":
             return self
@@ -73,38 +74,64 @@ class Ball:
                 return Ball(value, np.where(z < -radius, 0.0, radius))
             case "leaky-relu":
                 spread = radius * max(1.0, abs(leak)) + _TINY * (1 + np.abs(z))
-                below = spread + 4 * EPSILON * (spread + np.abs(value))
+                below = spread + 4 * epsilon * (spread + np.abs(value))
                 return Ball(value, np.where(z >= radius, radius, below))
             case "exp":
                 spread = (value + _TINY) * np.expm1(radius)
             case "softmax":
-                spread = radius.max(axis=1, keepdims=True) + _FUNCTION_ERROR * z.shape[1]
+                spread = radius.max(axis=1, keepdims=True) + epsilon * z.shape[1]
             case _:
                 spread = radius * _STEEPEST_SLOPE[activation]
-        return Ball(value, spread + _FUNCTION_ERROR * (1 + spread + np.abs(value)))
+        return Ball(value, spread + _FUNCTION_ERROR * epsilon * (1 + spread + np.abs(value)))
 
 
-class FloatLayer:
-    """A layer's weighted sums. Those of small whole numbers are exact, so ties are settled here."""
+class FloatNetwork:
+    """With `scaling`, it takes (inputs - centers) / scales.
 
-    def __init__(self, layer: Layer) -> None:
-        table = np.column_stack([layer.weights, layer.biases])
-        floats = np.column_stack([nearest_floats(layer.weights), nearest_floats(layer.biases)])
-        self._weights, self._biases = floats[:, :-1].T, floats[:, -1]
+    With `runs_at`, an epsilon, the bounds also hold what any program gets in floats that coarse.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        scaling: tuple[Array, Array] | None = None,
+        runs_at: float | None = None,
+    ) -> None:
+        self._layers = [(_Sums(layer, runs_at), layer.activation) for layer in network.layers]
+        self._leak, self._epsilon = network.leak, runs_at or EPSILON
+        is_scaled = scaling is not None and (scaling[0].any() or (scaling[1] != 1).any())
+        self._scaling = scaling if is_scaled else None
+
+    def __call__(self, inputs: ExactMatrix) -> Ball:
+        values = Ball.around(inputs)
+        if self._scaling is not None:
+            centers, scales = map(nearest_floats, self._scaling)
+            values = values.minus(Ball.around(ExactMatrix(centers[None]))).over(scales)
+        for sums, activation in self._layers:
+            values = sums(values).activated(activation, self._leak, self._epsilon)
+        return values
+
+
+class _Sums:
+    """A layer's weighted sums. Those of small whole numbers are exact, which settles ties."""
+
+    def __init__(self, layer: Layer, runs_at: float | None) -> None:
+        self._weights, self._biases = nearest_floats(layer.weights).T, nearest_floats(layer.biases)
         self._sizes = np.abs(self._weights) + _TINY
-        self._rounding = (table.shape[1] + 4) * EPSILON
+        self._epsilon = runs_at or EPSILON
+        self._rounding = (len(self._weights) + 5) * self._epsilon
         # Trained weights have no small denominator, and are not worth turning into fractions.
-        is_short = table.dtype == object or (np.round(floats, 6) == floats).all()
-        self._whole = _over_common_denominators(layer) if is_short else None
+        is_short = (np.round(self._weights, 6) == self._weights).all()
+        worthwhile = is_short or layer.weights.dtype == object
+        self._whole = _WholeLayer.of(layer) if worthwhile else None
+        if runs_at and self._whole and not self._whole.divides_exactly:
+            self._whole = None
 
-    def sums(self, inputs: Ball) -> Ball:
-        if self._whole is not None and inputs.is_whole:
-            numerators, denominators = self._whole
-            largest = np.abs(numerators).sum(axis=1).max() * np.abs(inputs.middle).max(initial=1)
-            if largest < _EXACT_INTEGERS:
-                return _quotient(
-                    inputs.middle @ numerators[:, :-1].T + numerators[:, -1], denominators
-                )
+    def __call__(self, inputs: Ball) -> Ball:
+        if self._whole and inputs.is_whole:
+            largest = self._whole.reach * np.abs(inputs.middle).max(initial=1)
+            if largest * self._epsilon < 1:
+                return self._whole.sums(inputs.middle)
         doubt = inputs.radius + self._rounding * np.abs(inputs.middle)
         radius = doubt @ self._sizes + (self._rounding * np.abs(self._biases) + _TINY)
         middle = inputs.middle @ self._weights + self._biases
@@ -112,26 +139,39 @@ class FloatLayer:
         return Ball(middle, np.where(np.isfinite(middle), radius * (1 + self._rounding), np.inf))
 
 
-def _quotient(numerators: Array, denominators: Array) -> Ball:
-    if (denominators == 1).all():
-        return Ball(numerators, np.zeros(numerators.shape))
-    middle = numerators / denominators
-    # Below 2^52, a quotient that rounds to a whole number is one.
-    return Ball(middle, EPSILON * np.abs(middle) * (middle != np.rint(middle)))
+@dataclass(frozen=True, eq=False)
+class _WholeLayer:
+    """Each unit's weights and then its bias as whole numbers, over one denominator for the unit."""
 
+    numerators: Array
+    denominators: Array
 
-def _over_common_denominators(layer: Layer) -> tuple[Array, Array] | None:
-    """Each unit's weights and bias as small whole numbers, and what they are to be divided by."""
-    numerators, denominators = [], []
-    for weights, bias in zip(layer.weights, to_fractions(layer.biases), strict=True):
-        unit = [*to_fractions(weights), bias]
-        common = math.lcm(*(number.denominator for number in unit))
-        whole = [number.numerator * (common // number.denominator) for number in unit]
-        if max(common, *map(abs, whole)) >= _EXACT_INTEGERS:
-            return None
-        numerators.append(whole)
-        denominators.append(common)
-    return np.array(numerators, dtype=float), np.array(denominators, dtype=float)
+    @classmethod
+    def of(cls, layer: Layer) -> "_WholeLayer | None":
+        units = []
+        for weights, bias in zip(layer.weights, to_fractions(layer.biases), strict=True):
+            ratios = (number.as_integer_ratio() for number in (*to_fractions(weights), bias))
+            whole, common = over_common_denominator(ratios)
+            if max(common, *map(abs, whole)) >= _EXACT_INTEGERS:
+                return None
+            units.append([*whole, common])
+        table = np.array(units, dtype=float)
+        return cls(table[:, :-1], table[:, -1])
+
+    @cached_property
+    def reach(self) -> float:
+        return float(np.abs(self.numerators).sum(axis=1).max())
+
+    @cached_property
+    def divides_exactly(self) -> bool:
+        return bool((np.frexp(self.denominators)[0] == 0.5).all())
+
+    def sums(self, inputs: Array) -> Ball:
+        middle = (inputs @ self.numerators[:, :-1].T + self.numerators[:, -1]) / self.denominators
+        if self.divides_exactly:
+            return Ball(middle, np.zeros(middle.shape))
+        # Below 2^52, a quotient that rounds to a whole number is one.
+        return Ball(middle, EPSILON * np.abs(middle) * (middle != np.rint(middle)))
 
 
 def nearest_floats(numbers: Array) -> Array:

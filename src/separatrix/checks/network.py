@@ -11,18 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from separatrix.checks.float_bounds import EPSILON, Ball, FloatLayer, nearest_floats
+from separatrix.checks.float_bounds import FloatNetwork
+from separatrix.checks.goals import Goal, NearNumbers, label_goal
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
-from separatrix.core.network import Activation, Layer, Network
+from separatrix.core.network import Layer, Network
 from separatrix.core.progress import report_progress
-from separatrix.core.truth_table import DONT_CARE
 
 INTERVAL_BITS = (128, 2048)
 
 _FLOAT_CELLS = 2**16
 _EXACT_CELLS = 2**12
-_INCREASING = frozenset({"sigmoid", "tanh", "softmax", "exp"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +63,13 @@ def check_rows(
     target_scaling
         That center and scale.
     """
-    goal: _Goal
+    goal: Goal
     if tolerance is not None:
         numbers = targets if isinstance(targets, ExactMatrix) else _as_matrix(targets)
-        goal, network = _Numbers(numbers, tolerance), _unscaled(network, *target_scaling)
+        goal, network = NearNumbers(numbers, tolerance), _unscaled(network, *target_scaling)
     else:
         codes = targets.floats if isinstance(targets, ExactMatrix) else np.asarray(targets)
-        goal, network = _label_goal(network, codes)
-    if scaling is not None and not scaling[0].any() and (scaling[1] == 1).all():
-        scaling = None
+        goal, network = label_goal(network, codes)
     with np.errstate(all="ignore"):
         return _Checker(network, inputs, scaling, goal).run()
 
@@ -87,83 +84,18 @@ def _unscaled(network: Network, center: float, scale: float) -> Network:
     return replace(network, layers=(*network.layers, last))
 
 
-def _label_goal(network: Network, codes: Array) -> tuple["_Goal", Network]:
-    """The goal, and a network with the same labels whose last layer is rational if it can be."""
-    output = network.architecture.output
-    if codes.ndim == 1 and network.architecture.widths[-1] > 1:
-        return _Classes(codes), _ending_in(network, "identity" if output in _INCREASING else output)
-    bits = _Bits(codes[:, None] if codes.ndim == 1 else codes)
-    return bits, _ending_in(network, "step" if output == "sigmoid" else output)
-
-
-def _ending_in(network: Network, activation: Activation) -> Network:
-    last = replace(network.layers[-1], activation=activation)
-    return replace(network, layers=(*network.layers[:-1], last))
-
-
-# A goal judges bounds on the outputs of some rows, and says which rows are surely right and which
-# surely wrong. It never negates a comparison, since one that involves NaN or an interval may be
-# false both ways.
-
-
-@dataclass(frozen=True, eq=False)
-class _Bits:
-    targets: Array
-
-    def judge(self, low: Array, high: Array, rows: Array) -> tuple[Array, Array]:
-        wanted = self.targets[rows]
-        one, zero = 2 * low >= 1, 2 * high < 1
-        right = (wanted == DONT_CARE) | (one & (wanted == 1)) | (zero & (wanted == 0))
-        return right.all(axis=1), (~right & (one | zero)).any(axis=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Classes:
-    codes: Array
-
-    def judge(self, low: Array, high: Array, rows: Array) -> tuple[Array, Array]:
-        wanted = self.codes[rows].astype(np.intp)[:, None]
-        own_low, own_high = (np.take_along_axis(end, wanted, axis=1) for end in (low, high))
-        unit = np.arange(low.shape[1])
-        beats = np.where(unit < wanted, own_low > high, own_low >= high) | (unit == wanted)
-        beaten = np.where(unit < wanted, low >= own_high, low > own_high)
-        return beats.all(axis=1), beaten.any(axis=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Numbers:
-    targets: ExactMatrix
-    tolerance: float
-
-    def judge(self, low: Array, high: Array, rows: Array) -> tuple[Array, Array]:
-        if low.dtype == object:
-            from separatrix.checks.exact_bounds import rational, rationals
-
-            low = high = low - rationals(self.targets.fractions(rows))
-            least = most = rational(self.tolerance)
-        else:
-            wanted = Ball.around(self.targets.take(rows))
-            low = Ball(low, np.zeros(low.shape)).minus(wanted).ends()[0]
-            high = Ball(high, np.zeros(high.shape)).minus(wanted).ends()[1]
-            least, most = (self.tolerance * (1 + side * 2 * EPSILON) for side in (-1, 1))
-        right = (low >= -least) & (high <= least)
-        return right.all(axis=1), ((low > most) | (high < -most)).any(axis=1)
-
-
-_Goal = _Bits | _Classes | _Numbers
-
-
 @dataclass(eq=False)
 class _Checker:
     network: Network
     inputs: ExactMatrix
     scaling: tuple[Array, Array] | None
-    goal: _Goal
+    goal: Goal
 
     def run(self) -> RowCheck:
         right, wrong = np.zeros((2, self.inputs.shape[0]), dtype=bool)
+        floats = FloatNetwork(self.network, self.scaling)
         for rows in self._blocks(np.arange(len(right)), _FLOAT_CELLS):
-            right[rows], wrong[rows] = self._judge_in_floats(rows)
+            right[rows], wrong[rows] = self.goal.judge(*floats(self.inputs.take(rows)).ends(), rows)
         for bits in INTERVAL_BITS:
             for rows in self._blocks(np.flatnonzero(~right & ~wrong), _EXACT_CELLS):
                 right[rows], wrong[rows] = self._judge_exactly(rows, bits)
@@ -176,19 +108,6 @@ class _Checker:
             if start:
                 report_progress(f"Checking row {start:,} of {len(rows):,}")
             yield rows[start : start + size]
-
-    @cached_property
-    def _float_layers(self) -> list[FloatLayer]:
-        return [FloatLayer(layer) for layer in self.network.layers]
-
-    def _judge_in_floats(self, rows: Array) -> tuple[Array, Array]:
-        values = Ball.around(self.inputs.take(rows))
-        if self.scaling is not None:
-            centers, scales = map(nearest_floats, self.scaling)
-            values = values.minus(Ball.around(ExactMatrix(centers[None]))).over(scales)
-        for layer, floats in zip(self.network.layers, self._float_layers, strict=True):
-            values = floats.sums(values).activated(layer.activation, self.network.leak)
-        return self.goal.judge(*values.ends(), rows)
 
     @cached_property
     def _exact_network(self) -> Any:
