@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from separatrix.core.arrays import Array
+from separatrix.core.encoding import Encoding
 from separatrix.core.errors import InputError
 from separatrix.core.exact import fraction_text, to_fraction
 from separatrix.core.model import Model
@@ -25,9 +26,13 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 def model_to_json(model: Model) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "encoding": _plain(asdict(model.encoding)),
+        "encoding": encoding_to_json(model.encoding),
         "network": network_to_json(model.network),
     }
+
+
+def encoding_to_json(encoding: Encoding) -> Any:
+    return plain_values(asdict(encoding))
 
 
 def network_to_json(network: Network) -> dict[str, Any]:
@@ -53,12 +58,12 @@ def _numbers(array: Array) -> Any:
     return array.tolist()
 
 
-def _plain(value: Any) -> Any:
+def plain_values(value: Any) -> Any:
     """Tuples as lists, and NumPy's scalars as Python's."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain_values(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain_values(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 

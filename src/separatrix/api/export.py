@@ -1,0 +1,86 @@
+"""Hand a model to ONNX, PyTorch or Verilog."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
+
+from separatrix.api.given_model import as_model, unwrap_model
+from separatrix.core.errors import InputError
+from separatrix.core.model import Model
+from separatrix.core.network import Architecture
+from separatrix.core.result import Result
+from separatrix.exporters.files import check_output, write_atomically
+from separatrix.exporters.rounding import Exported, Precision
+
+ExportFormat: TypeAlias = Literal["onnx", "torch", "verilog"]
+
+_SUFFIXES: dict[str, ExportFormat] = {
+    ".onnx": "onnx",
+    ".py": "torch",
+    ".v": "verilog",
+    ".sv": "verilog",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Export(Result):
+    view = "export"
+
+    path: Path
+    to: ExportFormat
+    architecture: Architecture
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"out": str(self.path), "to": self.to, "notes": list(self.notes)}
+
+
+def export(
+    model: Any,
+    out: str | os.PathLike[str],
+    *,
+    to: ExportFormat | None = None,
+    precision: Precision = "float32",
+) -> Export:
+    """Write a model, encoding included, in a form that other tools run.
+
+    Parameters
+    ----------
+    model
+        A model's JSON file, a `Model`, a `Network`, a fitted estimator, or a result that has one.
+    out
+        The file to write.
+    to
+        "onnx", "torch" (Python source) or "verilog". By default the suffix of `out` decides.
+    precision
+        The floats of ONNX and PyTorch. Those that could change the model's answers are refused.
+    """
+    path = check_output(out, [model])
+    to = to or _SUFFIXES.get(path.suffix.lower())
+    if to is None or to not in get_args(ExportFormat):
+        found = repr(to) if to else f"nothing, and no suffix that tells on {path.name}"
+        raise InputError.at("--to", expected="onnx, torch or verilog", found=found)
+    if precision not in get_args(Precision):
+        raise InputError.at("--precision", expected="float32 or float64", found=repr(precision))
+    if to == "torch" and path.suffix.lower() in (".pt", ".pth"):
+        advice = "The export is Python source to import, and nothing that torch.load reads."
+        raise InputError.at(str(path), expected="a .py file", found=path.suffix, advice=advice)
+    loaded = as_model(unwrap_model(model))
+    exported = _exported(loaded, to, precision, path.stem)
+    write_atomically(path, exported.content)
+    return Export(path, to, loaded.network.architecture, exported.notes)
+
+
+def _exported(model: Model, to: ExportFormat, precision: Precision, name: str) -> Exported:
+    if to == "onnx":
+        from separatrix.exporters.onnx_graph import to_onnx
+
+        return to_onnx(model, precision)
+    if to == "torch":
+        from separatrix.exporters.torch_module import to_torch
+
+        return to_torch(model, precision)
+    from separatrix.exporters.verilog import to_verilog
+
+    return to_verilog(model, name)
