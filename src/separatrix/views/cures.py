@@ -7,18 +7,10 @@ from typing import Any
 
 from separatrix.core.options import TrainingOptions
 from separatrix.core.user_model import Library
-from separatrix.readers.models.mlp_parameters import AUTO_BATCH_SIZE
+from separatrix.exporters.torch_module import TORCH_ACTIVATIONS
+from separatrix.readers.sklearn_recipe import AUTO_BATCH_SIZE
 from separatrix.training.plan import Plan
 
-_TORCH_ACTIVATIONS = {
-    "relu": "nn.ReLU()",
-    "leaky-relu": "nn.LeakyReLU()",
-    "gelu": "nn.GELU()",
-    "tanh": "nn.Tanh()",
-    "sigmoid": "nn.Sigmoid()",
-    "softmax": "nn.Softmax(dim=1)",
-    "identity": "nn.Identity()",
-}
 _TORCH_INITS = {
     "glorot": "nn.init.xavier_uniform_(layer.weight); nn.init.zeros_(layer.bias)",
     "he": 'nn.init.kaiming_normal_(layer.weight, nonlinearity="relu"); nn.init.zeros_(layer.bias)',
@@ -34,6 +26,7 @@ _KERAS_INITS = {
 }
 _OPTIMIZER_CLASSES = {"adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop", "lbfgs": "LBFGS"}
 _OPTIMIZER_KEYS = {"optimizer", "lr", "momentum"}
+_SCALING_KEYS = {"scale", "scale_target"}
 _SCIKIT_LEARN_HAS = {
     "activation": {"relu", "tanh", "sigmoid", "identity"},
     "optimizer": {"adam", "sgd", "lbfgs"},
@@ -65,6 +58,9 @@ def cure_in_library_words(
     changed = set(changes) - {"seeds", "seed"}
     if plan and "optimizer" in changed:
         changed |= {"epochs"} if known["optimizer"] == "lbfgs" else {"lr"}
+    if "scale" in changed and "scale_target" not in changed and known.get("regression"):
+        changed.add("scale_target")
+        known["scale_target"] = known["scale"]
     match library:
         case "scikit-learn" | "separatrix":
             lines = list(_estimator(changed, known, library == "separatrix", perceptron))
@@ -100,46 +96,47 @@ def _hidden(known: dict[str, Any]) -> tuple[int, ...]:
 def _estimator(
     changed: set[str], known: dict[str, Any], ours: bool, perceptron: bool
 ) -> Iterator[str]:
-    lacking = {"output", "loss", "init", "l1"} & changed
+    lacking = {"output", "loss", "init", "l1", *["dropout"] * (not ours)} & changed
     if not ours:
         limited = changed & _SCIKIT_LEARN_HAS.keys()
         lacking |= {key for key in limited if known[key] not in _SCIKIT_LEARN_HAS[key]}
-    replaced = perceptron and bool(changed - {"scale"})
+    replaced = perceptron and bool(changed - _SCALING_KEYS)
     if replaced:
         changed = changed | ({"hidden", "batch_size", *_OPTIMIZER_KEYS} & known.keys())
     parameters = dict(_estimator_parameters(changed - lacking, known))
     scale_is_parameter = ours and (replaced or not perceptron)
-    if scale_is_parameter and "scale" in changed:
-        parameters["scale"] = known["scale"]
+    if scale_is_parameter and changed & _SCALING_KEYS:
+        parameters["scale"] = known["scale" if "scale" in changed else "scale_target"]
     arguments = ", ".join(f"{name}={value!r}" for name, value in parameters.items())
     if replaced:
         yield f"model = MLPClassifier({arguments})"
     elif arguments:
         yield f"model.set_params({arguments})  # in a pipeline, on model[-1]"
-    if "scale" in changed and not scale_is_parameter:
-        yield from _pipeline_scaling(known)
+    if not scale_is_parameter:
+        yield from _pipeline_scaling(changed, known)
     for key in sorted(lacking):
         yield f"# This estimator has no setting for {key} = {known[key]}."
 
 
-def _pipeline_scaling(known: dict[str, Any]) -> Iterator[str]:
-    if not known["scale"]:
-        yield "# Take the StandardScaler out of the pipeline."
-        return
-    yield "model = make_pipeline(StandardScaler(), model)"
-    if known.get("regression"):
-        yield "model = TransformedTargetRegressor(model, transformer=StandardScaler())"
+def _pipeline_scaling(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
+    wrappers = {
+        "scale": "make_pipeline(StandardScaler(), model)",
+        "scale_target": "TransformedTargetRegressor(model, transformer=StandardScaler())",
+    }
+    for key in sorted(changed & _SCALING_KEYS):
+        yield f"model = {wrappers[key]}" if known[key] else f"# Do without {wrappers[key]}."
 
 
-def _scaling(known: dict[str, Any]) -> Iterator[str]:
+def _scaling(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
     """In words that suit tensors and arrays alike."""
-    if not known["scale"]:
-        yield "# Leave the inputs unscaled."
-        return
-    yield "mean, std = X.mean(0), X.std(0) + 1e-12  # of the training rows; keep them for new rows"
-    yield "X = (X - mean) / std"
-    if known.get("regression"):
-        yield "y = (y - y.mean()) / y.std()  # undo this on predictions"
+    for key in sorted(changed & _SCALING_KEYS):
+        if not known[key]:
+            yield f"# Leave the {'inputs' if key == 'scale' else 'target'} unscaled."
+        elif key == "scale":
+            yield "mean, std = X.mean(0), X.std(0) + 1e-12  # of the training rows; keep them"
+            yield "X = (X - mean) / std"
+        else:
+            yield "y = (y - y.mean()) / y.std()  # undo this on predictions"
 
 
 def _estimator_parameters(changed: set[str], known: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -148,7 +145,7 @@ def _estimator_parameters(changed: set[str], known: dict[str, Any]) -> Iterator[
     if "activation" in changed:
         yield "activation", "logistic" if known["activation"] == "sigmoid" else known["activation"]
     same = {"optimizer": "solver", "lr": "learning_rate_init", "epochs": "max_iter"}
-    same |= {"batch_size": "batch_size", "early_stopping": "early_stopping"}
+    same |= {"batch_size": "batch_size", "early_stopping": "early_stopping", "dropout": "dropout"}
     yield from ((name, known[key]) for key, name in same.items() if key in changed)
     if "epochs" in changed and not known.get("early_stopping"):
         # Otherwise the run ends at the first plateau, however many epochs it is allowed.
@@ -164,9 +161,8 @@ def _estimator_parameters(changed: set[str], known: dict[str, Any]) -> Iterator[
 
 
 def _pytorch(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
-    if "scale" in changed:
-        yield from _scaling(known)
-    rebuilt = bool(changed & {"hidden", "activation", "output", "loss"})
+    yield from _scaling(changed, known)
+    rebuilt = bool(changed & {"hidden", "activation", "output", "loss", "dropout"})
     if rebuilt:
         yield from _torch_model(changed, known)
     if "init" in changed:
@@ -174,6 +170,9 @@ def _pytorch(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
         yield f"    if isinstance(layer, nn.Linear): {_TORCH_INITS[known['init']]}"
     if rebuilt or changed & {*_OPTIMIZER_KEYS, "l2"}:
         yield _torch_optimizer(known)
+    if "l1" in changed:
+        weights = "sum(p.abs().sum() for p in model.parameters() if p.ndim == 2)"
+        yield f"# Add {known['l1']:g} * {weights} to each batch's loss."
     if "batch_size" in changed:
         size = known["batch_size"]
         yield f"loader = DataLoader(TensorDataset(X, y), batch_size={size}, shuffle=True)"
@@ -190,19 +189,21 @@ def _pytorch(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
 def _torch_model(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
     output, loss = known.get("output", "identity"), known.get("loss")
     takes_logits = loss == "cross-entropy" and output in ("sigmoid", "softmax")
-    activation = _TORCH_ACTIVATIONS.get(known.get("activation", "relu"), "nn.ReLU()")
+    activation = TORCH_ACTIVATIONS.get(known.get("activation", "relu"), "nn.ReLU()")
+    if known.get("dropout"):
+        activation += f", nn.Dropout({known['dropout']:g})"
     if "hidden" in known:
         widths = [known.get("inputs") or "X.shape[1]", *_hidden(known)]
         widths.append(known.get("outputs") or "outputs")
         linear = [f"nn.Linear({m}, {n})" for m, n in pairwise(widths)]
         ending = (
-            "" if takes_logits or output == "identity" else f", {_TORCH_ACTIVATIONS.get(output)}"
+            "" if takes_logits or output == "identity" else f", {TORCH_ACTIVATIONS.get(output)}"
         )
         yield f"model = nn.Sequential({f', {activation}, '.join(linear)}{ending})"
-    elif "activation" in changed:
+    elif changed & {"activation", "dropout"}:
         yield f"# Put {activation} after each hidden layer."
     if "hidden" not in known and "output" in changed and not takes_logits:
-        yield f"# End the model in {_TORCH_ACTIVATIONS[output]}."
+        yield f"# End the model in {TORCH_ACTIVATIONS[output]}."
     if takes_logits:
         yield f"loss = nn.{'BCEWithLogitsLoss' if output == 'sigmoid' else 'CrossEntropyLoss'}()"
     elif loss is not None:
@@ -229,9 +230,8 @@ def _torch_optimizer(known: dict[str, Any]) -> str:
 
 
 def _keras(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
-    if "scale" in changed:
-        yield from _scaling(known)
-    rebuilt = bool(changed & {"hidden", "activation", "output", "init", "l2"})
+    yield from _scaling(changed, known)
+    rebuilt = bool(changed & {"hidden", "activation", "output", "init", "l1", "l2", "dropout"})
     if rebuilt:
         yield from _keras_model(changed, known)
     if rebuilt or changed & {*_OPTIMIZER_KEYS, "loss"}:
@@ -248,9 +248,11 @@ def _keras_model(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
     shared = ""
     if "init" in changed:
         shared += f", kernel_initializer={_KERAS_INITS[known['init']]}"
-    if known.get("l2") and not known.get("l2_decoupled"):
-        # Keras adds its rate times w**2 to the loss, so the gradient has twice the rate.
-        shared += f", kernel_regularizer=keras.regularizers.L2({known['l2'] / 2:g})"
+    # Keras adds its rate times w**2 to the loss, so the gradient has twice the rate.
+    l1, l2 = known.get("l1", 0), 0 if known.get("l2_decoupled") else known.get("l2", 0) / 2
+    if l1 or l2:
+        penalty = f"L1L2({l1:g}, {l2:g})" if l1 else f"L2({l2:g})"
+        shared += f", kernel_regularizer=keras.regularizers.{penalty}"
 
     def dense(units: object, key: str, default: str) -> str:
         name = known.get(key, default)
@@ -260,7 +262,10 @@ def _keras_model(changed: set[str], known: dict[str, Any]) -> Iterator[str]:
     last = dense(known.get("outputs") or "outputs", "output", "identity")
     if "hidden" in known:
         yield "model = keras.Sequential(["
-        yield from (f"    {dense(width, 'activation', 'relu')}," for width in _hidden(known))
+        for width in _hidden(known):
+            yield f"    {dense(width, 'activation', 'relu')},"
+            if known.get("dropout"):
+                yield f"    keras.layers.Dropout({known['dropout']:g}),"
         yield from (f"    {last},", "])")
     else:
         yield f"# Use {last if 'output' in changed else dense('units', 'activation', 'relu')}."

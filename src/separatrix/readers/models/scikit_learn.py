@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import Perceptron
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -22,10 +22,10 @@ from separatrix.core.errors import InputError
 from separatrix.core.network import Activation, Architecture, Layer, Network
 from separatrix.core.recipe import Recipe, Stopping
 from separatrix.core.truth_table import numbered_inputs
-from separatrix.core.user_model import UserModel
+from separatrix.core.user_model import Library, UserModel
 from separatrix.readers.models.answers import label_codes
-from separatrix.readers.models.mlp_parameters import mlp_activation, mlp_hidden, mlp_recipe
 from separatrix.readers.models.stack import unreadable
+from separatrix.readers.sklearn_recipe import ACTIVATIONS, mlp_architecture, mlp_recipe
 
 
 def read_estimator(estimator: Any) -> UserModel:
@@ -33,18 +33,24 @@ def read_estimator(estimator: Any) -> UserModel:
         described: UserModel = estimator._describe()
         return described
     if isinstance(estimator, Pipeline):
-        described = _pipeline(estimator)
-    elif isinstance(estimator, TransformedTargetRegressor):
-        described = _with_scaled_target(estimator)
-    elif isinstance(estimator, MLPClassifier | MLPRegressor | Perceptron):
-        with _as_input_error("has a bad parameter"):
-            estimator._validate_params()
-        described = _perceptron(estimator) if isinstance(estimator, Perceptron) else _mlp(estimator)
-    else:
-        raise unreadable(
-            type(estimator).__name__,
-            "Of scikit-learn we read MLPClassifier, MLPRegressor and Perceptron.",
-        )
+        return _answering(_pipeline(estimator), estimator)
+    if isinstance(estimator, TransformedTargetRegressor):
+        return _answering(_with_scaled_target(estimator), estimator)
+    if isinstance(estimator, MLPClassifier | MLPRegressor | Perceptron):
+        return describe_estimator(estimator, "scikit-learn")
+    advice = "Of scikit-learn we read MLPClassifier, MLPRegressor and Perceptron."
+    raise unreadable(type(estimator).__name__, advice)
+
+
+def describe_estimator(estimator: Any, library: Library) -> UserModel:
+    """An MLP or a perceptron that has scikit-learn's parameters and fitted attributes."""
+    with _as_input_error("has a bad parameter"):
+        estimator._validate_params()
+    describe = _mlp if hasattr(estimator, "hidden_layer_sizes") else _perceptron
+    return _answering(describe(estimator, library), estimator)
+
+
+def _answering(described: UserModel, estimator: Any) -> UserModel:
     if described.fitted_network is None:
         return described
     return replace(described, fitted_answers=partial(_answers, estimator))
@@ -58,26 +64,24 @@ def _as_input_error(what: str) -> Iterator[None]:
         raise InputError(f"the model {what}: {error}") from error
 
 
-def _mlp(mlp: Any) -> UserModel:
-    classifies = isinstance(mlp, MLPClassifier)
-    hidden, activation = mlp_hidden(mlp.hidden_layer_sizes), mlp_activation(mlp.activation)
-    if min(hidden, default=1) < 1:
-        raise InputError.at("model", expected="hidden_layer_sizes above 0", found=str(hidden))
-    recipe = mlp_recipe(mlp.get_params())
-    output: Activation = "exp" if recipe.loss == "poisson" else "identity"
-    architecture = Architecture((0, *hidden, 0), (*[activation] * len(hidden), output))
+def _mlp(mlp: Any, library: Library) -> UserModel:
+    classifies, recipe = is_classifier(mlp), mlp_recipe(mlp)
+    architecture = mlp_architecture(mlp, 0, 0, "exp" if recipe.loss == "poisson" else "identity")
     network = None
     if hasattr(mlp, "coefs_"):
         if mlp.n_outputs_ > 1 and mlp.out_activation_ != "softmax":
             raise unreadable(f"a model of {mlp.n_outputs_} targets", "A diagnosis is of one.")
-        activations = [activation] * (len(mlp.coefs_) - 1) + [mlp_activation(mlp.out_activation_)]
+        output = ACTIVATIONS.get(mlp.out_activation_, mlp.out_activation_)
+        if len(mlp.coefs_) != len(architecture.activations):
+            raise unreadable("an MLP whose layers were changed after it was fitted")
+        activations = (*architecture.activations[:-1], output)
         parts = zip(mlp.coefs_, mlp.intercepts_, activations, strict=True)
         network = Network(tuple(Layer(w.T.copy(), b.copy(), name) for w, b, name in parts))
     notes = []
-    if recipe.validation_fraction:
+    if recipe.validation_fraction and library == "scikit-learn":
         notes.append("Early stopping watches the validation loss here, and not the score.")
     return UserModel(
-        "scikit-learn",
+        library,
         architecture,
         recipe,
         frozenset({"output"} if classifies else ()),
@@ -87,7 +91,7 @@ def _mlp(mlp: Any) -> UserModel:
     )
 
 
-def _perceptron(perceptron: Any) -> UserModel:
+def _perceptron(perceptron: Any, library: Library) -> UserModel:
     l1_share = {"l1": 1.0, "elasticnet": perceptron.l1_ratio}.get(perceptron.penalty, 0.0)
     penalty = perceptron.alpha if perceptron.penalty else 0.0
     patience, tolerance = perceptron.n_iter_no_change, perceptron.tol
@@ -116,7 +120,7 @@ def _perceptron(perceptron: Any) -> UserModel:
         output: Activation = "step" if len(weights) == 1 else "identity"
         network = Network((Layer(weights, perceptron.intercept_.copy(), output),))
     return UserModel(
-        "scikit-learn",
+        library,
         Architecture((0, 0), ("identity",)),
         recipe,
         frozenset({"output"}),
