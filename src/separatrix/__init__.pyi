@@ -1,7 +1,13 @@
+from . import plot as plot
+from .api.approximate import approximate as approximate
 from .api.diagnose import diagnose as diagnose
 from .api.export import export as export
+from .api.learned_features import learned_features as learned_features
+from .api.linear_pieces import linear_pieces as linear_pieces
+from .api.polygon_network import polygon_network as polygon_network
 from .api.predict import predict as predict
 from .api.read import read as read
+from .api.sawtooth import sawtooth as sawtooth
 from .api.separate import separate as separate
 from .api.sweep import sweep as sweep
 from .api.synthesize import synthesize as synthesize

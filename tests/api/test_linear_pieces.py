@@ -74,7 +74,7 @@ def test_both_sawteeth_are_the_same_zigzag(depth):
         (lambda: sawtooth(40), "limit"),
         (lambda: linear_pieces(one_layer([1], [0], [1], "tanh")), "hidden units that are ReLU"),
         (lambda: linear_pieces(one_layer([1], [0], [1]), (1, 0)), "low below high"),
-        (lambda: linear_pieces("net"), "Network or a Model"),
+        (lambda: linear_pieces(3), "a Model, a Network"),
     ],
 )
 def test_bad_input_is_refused(call, message):

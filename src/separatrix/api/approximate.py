@@ -11,15 +11,12 @@ import numpy as np
 
 from separatrix.api.intervals import checked_box
 from separatrix.core.arrays import Array
-from separatrix.core.encoding import NumberTarget
 from separatrix.core.errors import InputError
-from separatrix.core.model import Model
-from separatrix.core.network import Layer, Network
+from separatrix.core.network import Network
 from separatrix.core.options import TrainingOptions
 from separatrix.core.progress import report_progress
 from separatrix.core.result import Result
 from separatrix.exporters.model_file import network_to_json
-from separatrix.readers.data import load_dataset
 from separatrix.representation.constructions.approximation import (
     MOST_INPUTS,
     Samples,
@@ -118,8 +115,16 @@ def approximate(
     if not train or activation == "step":
         return result
     points = np.random.default_rng(0).uniform(*ends.T, (_TRAINING_ROWS, len(ends)))
-    training = {"l2": 0.0, "seeds": _SEEDS, **training, "hidden": (result.width,)}
+    training = {**_patient_recipe(result.width, training), **training, "hidden": (result.width,)}
     return replace(result, trained=_train(Samples.of(values, points), grid, training))
+
+
+def _patient_recipe(width: int, given: TrainingOptions) -> TrainingOptions:
+    """There is no noise to guard against, so training gets a fair chance: no decay, many epochs."""
+    recipe: TrainingOptions = {"l2": 0.0, "seeds": _SEEDS}
+    if "optimizer" not in given:
+        recipe |= {"lr": 0.01, "batch_size": 128, "epochs": 1_000 if width <= 200 else 200}
+    return recipe
 
 
 def _values(function: Callable[..., Any], points: Array) -> Array:
@@ -139,28 +144,14 @@ def _is_finite(value: Any) -> bool:
 
 def _train(samples: Samples, grid: Samples, options: TrainingOptions) -> TrainedRuns | None:
     """None for a constant function, which leaves nothing to learn."""
-    from separatrix.training.fit import EncodedSplit, fit
-    from separatrix.training.plan import make_plan
-    from separatrix.training.splits import Split
+    from separatrix.api.train_seeds import train_seeds
 
     if not np.ptp(samples.values):
         return None
     report_progress("Training networks of the same width")
-    data = load_dataset(samples.points, samples.values, task="regression")
-    plan, first = make_plan(data, options), options.get("seed", 0)
-    seeds = range(first, first + options["seeds"])
-    runs = fit(EncodedSplit(data, plan, Split.whole(data)), plan, seeds)
+    runs = train_seeds(samples.points, samples.values, task="regression", **options)
     with np.errstate(all="ignore"):
-        errors = np.array([grid.largest_error(_unscaled(runs.model(i))) for i in range(len(seeds))])
-        errors[runs.trainer.diverged | np.isnan(errors)] = np.inf
-        best = _unscaled(runs.model(int(errors.argmin())))
-    return TrainedRuns(tuple(errors.tolist()), best, plan.recipe_text)
-
-
-def _unscaled(model: Model) -> Network:
-    (target,) = model.encoding.targets
-    assert isinstance(target, NumberTarget)
-    *hidden, last = model.network.after_scaling(*model.encoding.centers_and_scales).layers
-    weights, biases = last.weights.astype(float), last.biases.astype(float)
-    output = Layer(target.scale * weights, target.center + target.scale * biases, "identity")
-    return replace(model.network, layers=(*hidden, output))
+        errors = np.array([grid.largest_error(run.network) for run in runs])
+    errors[runs.diverged | np.isnan(errors)] = np.inf
+    best = runs[int(errors.argmin())].network
+    return TrainedRuns(tuple(errors.tolist()), best, runs.plan.recipe_text)

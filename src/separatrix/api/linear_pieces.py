@@ -1,15 +1,16 @@
 """Count the linear pieces of a network with one input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, ClassVar
 
 from separatrix.api.intervals import checked_box
+from separatrix.api.model_rows import held_model
 from separatrix.checks.pieces import piece_bound
-from separatrix.core.errors import InputError
-from separatrix.core.exact import fraction_text
+from separatrix.core.encoding import NumberTarget
+from separatrix.core.exact import fraction_text, to_fraction
 from separatrix.core.model import Model
-from separatrix.core.network import Network
+from separatrix.core.network import Layer, Network
 from separatrix.core.result import Result
 from separatrix.representation.constructions.linear_pieces import find_corners
 
@@ -42,21 +43,30 @@ class LinearPieces(Result):
         }
 
 
-def linear_pieces(network: Network | Model, interval: Any = None) -> LinearPieces:
+def linear_pieces(model: Any, interval: Any = None) -> LinearPieces:
     """The exact corners of a ReLU or leaky-ReLU network with one input.
 
     Parameters
     ----------
-    network
-        A network, or a model, whose corners are then in the units of its column. A curved output
-        activation, such as a sigmoid, is left off.
+    model
+        A Network, a Model, a model file, a fitted estimator, or a result that holds one. Corners
+        are in the units of its column. A curved output activation, such as a sigmoid, is left off.
     interval
         (low, high). The default is the whole line.
     """
+    network = held_model(model)
     if isinstance(network, Model):
-        network = network.network.to_exact().after_scaling(*network.encoding.centers_and_scales)
-    if not isinstance(network, Network):
-        raise InputError(f"expected a Network or a Model, found {type(network).__name__}")
+        network = _in_users_units(network)
     ends = None if interval is None else tuple(checked_box(interval, most_inputs=1)[0])
     corners = find_corners(network, *(ends or ()))
     return LinearPieces(network, tuple(corners), ends)
+
+
+def _in_users_units(model: Model) -> Network:
+    network = model.network.to_exact().after_scaling(*model.encoding.centers_and_scales)
+    *hidden, last = network.layers
+    target = model.encoding.targets[0]
+    if isinstance(target, NumberTarget) and last.activation == "identity" and len(last.biases) == 1:
+        center, scale = to_fraction(target.center), to_fraction(target.scale)
+        last = Layer(scale * last.weights, center + scale * last.biases, last.activation)
+    return replace(network, layers=(*hidden, last))

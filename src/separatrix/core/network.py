@@ -7,6 +7,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.exact import to_fraction, to_fractions
+from separatrix.core.result import Displayed
 
 HiddenActivation: TypeAlias = Literal[
     "relu", "leaky-relu", "gelu", "tanh", "sigmoid", "identity", "step"
@@ -101,7 +102,7 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(Displayed):
     """Layers from first to last. `leak` is the slope of leaky ReLUs below zero."""
 
     layers: tuple[Layer, ...]

@@ -4,11 +4,20 @@ from importlib import import_module
 from typing import Any, ClassVar
 
 
-class Result:
+class Displayed:
+    """A notebook shows it as text, with a picture where one helps.
+
+    Views sit above values and results, so they are imported late, here and nowhere else.
+    """
+
+    def _repr_html_(self) -> str:
+        return str(import_module("separatrix.views.notebook").notebook_html(self))
+
+
+class Result(Displayed):
     """The base of results. Declare them with `@dataclass(frozen=True, eq=False, repr=False)`.
 
-    `view` names the module in `views/terminal` whose `render(result)` shows it. Views sit above
-    results, so they are imported late, here and nowhere else.
+    `view` names the module in `views/terminal` whose `render(result)` shows it.
     """
 
     view: ClassVar[str]
@@ -22,6 +31,3 @@ class Result:
 
     def __repr__(self) -> str:
         return str(import_module("separatrix.views.display").as_text(self))
-
-    def _repr_html_(self) -> str:
-        return str(import_module("separatrix.views.display").as_html(self))

@@ -6,6 +6,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.errors import require_at_most
+from separatrix.core.result import Displayed
 
 DONT_CARE = -1
 MAX_TABLE_INPUTS = 20
@@ -13,7 +14,7 @@ MAX_TABLE_CELLS = 2**27
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TruthTable:
+class TruthTable(Displayed):
     """Distinct rows of 0/1 `inputs` (rows, n) uint8, and `outputs` (rows, m) int8.
 
     An output is 0, 1 or DONT_CARE, and rows that are not listed are don't-cares. Whole tables run

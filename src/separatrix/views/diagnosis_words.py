@@ -1,9 +1,9 @@
 """A diagnosis in plain words. The terminal and the report lay out the same sentences."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from separatrix.core.evidence import SuccessRate
 from separatrix.core.options import TrainingOptions, as_flags
@@ -223,7 +223,18 @@ def next_lines(result: Diagnosis) -> list[str]:
         return cure_in_library_words(
             model.library, changes, plan=step.plan, rows=rows, perceptron=model.is_perceptron
         )
-    if result.data.name == _PYTHON_DATA:
-        keywords = ", ".join(f"{key}={value!r}" for key, value in result.next_options.items())
-        return [f"sx.diagnose(X, y, {keywords})"]
-    return [shlex.join(["separatrix", *result.next])]
+    return [_call(result, result.next_options)]
+
+
+def repeat_line(result: Diagnosis) -> str:
+    """The command or the Python call that gives this diagnosis again."""
+    return _call(result, result.options)
+
+
+def _call(result: Diagnosis, options: Mapping[str, Any]) -> str:
+    own_model = ["model=model"] if result.user_model and "model" not in options else []
+    if result.data.name != _PYTHON_DATA and not own_model:
+        return shlex.join(["separatrix", "diagnose", result.data.name, *as_flags(options)])
+    data = "X, y" if result.data.name == _PYTHON_DATA else repr(result.data.name)
+    keywords = [f"{key}={value!r}" for key, value in options.items()]
+    return f"sx.diagnose({', '.join([data, *own_model, *keywords])})"

@@ -17,7 +17,7 @@ def plain_console(**options: Any) -> Console:
 
 def _recorded(result: object) -> Console:
     console = plain_console(file=io.StringIO(), width=100, record=True)
-    console.print(result)
+    console.print(result, crop=False)
     return console
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import outputs_in_blocks
 from separatrix.core.network import HiddenActivation, Network
 from separatrix.core.progress import report_progress
 from separatrix.representation.constructions.greedy_units import growing_networks
@@ -21,7 +22,6 @@ MOST_GREEDY_UNITS = 1_000
 # Points a side on the grid that measures errors, by the number of inputs.
 _GRID_SIDES = {1: 40_001, 2: 161, 3: 31, 4: 13}
 _BUILDING_POINTS = 6_000
-_BLOCK_CELLS = 2**20
 # Building aims below the tolerance, since the grid may find a worse point than it has seen.
 _AIM = 0.95
 
@@ -37,12 +37,8 @@ class Samples:
     def of(cls, function: Callable[[Array], Array], points: Array) -> "Samples":
         return cls(points, function(points))
 
-    def outputs(self, network: Network) -> Array:
-        blocks = 1 + len(self.points) * max(network.architecture.widths) // _BLOCK_CELLS
-        return np.concatenate([network(part)[:, 0] for part in np.array_split(self.points, blocks)])
-
     def largest_error(self, network: Network) -> float:
-        return float(abs(self.outputs(network) - self.values).max())
+        return float(abs(outputs_in_blocks(network, self.points)[:, 0] - self.values).max())
 
 
 def grid_points(box: Array) -> Array:

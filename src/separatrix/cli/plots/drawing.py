@@ -1,0 +1,42 @@
+"""What every kind of plot does before and after its own work."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from cyclopts import Parameter
+
+from separatrix.cli.output import showing_progress
+from separatrix.core.dataset import Inference
+from separatrix.exporters.files import check_output
+from separatrix.views.display import plain_console
+from separatrix.views.terminal.parts import inferred, pasteable
+
+OutFlag: TypeAlias = Annotated[Path, Parameter(help="The file to write: .png, .svg or .pdf.")]
+ColumnsFlag: TypeAlias = Annotated[
+    list[str] | None,
+    Parameter(help="Two inputs to show, by name or number. More than two are otherwise projected."),
+]
+
+
+def keywords(*groups: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {name: value for group in groups for name, value in (group or {}).items()}
+
+
+@contextmanager
+def drawing(out: Path, *inputs: object, may_animate: bool = False) -> Iterator[None]:
+    """Refuse a bad output before any work is done, and show the work's progress."""
+    from separatrix.views.plots.saving import FORMATS, format_of
+
+    format_of(check_output(out, inputs), [*FORMATS, *["gif"] * may_animate])
+    with showing_progress():
+        yield
+
+
+def write(picture: Any, out: Path, inferences: Iterable[Inference] = ()) -> None:
+    from separatrix.views.plots.saving import save
+
+    save(picture, out)
+    for line in (pasteable(f"Wrote {out}"), *inferred(inferences)):
+        plain_console(soft_wrap=True).print(line)

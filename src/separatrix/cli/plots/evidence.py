@@ -1,0 +1,105 @@
+"""Plots of the rows, and of what one perceptron or the lookup network does with them."""
+
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter
+
+from separatrix.cli.flags import DataArgument, ReadingFlags
+from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
+from separatrix.core.steps import Ties
+
+_PositiveFlag: TypeAlias = Annotated[
+    str | None, Parameter(allow_leading_hyphen=True, help="The class to set against the rest.")
+]
+_BiasFlag: TypeAlias = Annotated[bool, Parameter(help="With --no-bias, the bias is 0.")]
+
+
+def rows(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    columns: ColumnsFlag = None,
+    reading: ReadingFlags = None,
+) -> None:
+    """The rows, coloured by their target.
+
+    Example: separatrix plot rows iris --columns 3 4 --out iris.png
+    """
+    from separatrix import plot, read
+
+    with drawing(out, data):
+        table = read(data, **keywords(reading))
+    write(plot.rows(table, columns=columns), out, table.inferences)
+
+
+def proof(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    positive: _PositiveFlag = None,
+    bias: _BiasFlag = True,
+    columns: ColumnsFlag = None,
+    reading: ReadingFlags = None,
+) -> None:
+    """Two hulls, and the point where they meet or the plane between them.
+
+    Example: separatrix plot proof xor --out xor.svg
+    """
+    from separatrix import plot, separate
+
+    with drawing(out, data):
+        result = separate(data, positive=positive, bias=bias, **keywords(reading))
+    write(plot.proof(result, columns=columns), out, result.rows.inferences)
+
+
+def trace(
+    data: DataArgument,
+    /,
+    *,
+    out: Path,
+    lr: str = "1",
+    ties: Ties = "positive",
+    bias: _BiasFlag = True,
+    epochs: int | None = None,
+    start: list[str] | None = None,
+    order: list[str] | None = None,
+    bipolar: Annotated[bool, Parameter(negative="")] = False,
+    positive: _PositiveFlag = None,
+    columns: ColumnsFlag = None,
+    reading: ReadingFlags = None,
+) -> None:
+    """The perceptron rule, as frames or as an animation.
+
+    The rule's flags are those of `separatrix trace`.
+
+    Example: separatrix plot trace and --out and.gif
+
+    Parameters
+    ----------
+    out
+        Frames go to .png, .svg or .pdf, and an animation to .gif.
+    """
+    import separatrix as sx
+
+    rule = {"lr": lr, "ties": ties, "bias": bias, "epochs": epochs, "positive": positive}
+    visits = {"start": start, "order": order, "bipolar": bipolar}
+    draw = sx.plot.trace_animation if out.suffix.lower() == ".gif" else sx.plot.trace
+    with drawing(out, data, may_animate=True):
+        result = sx.trace(data, **keywords(rule, visits, reading))
+        picture = draw(result, columns=columns)
+    write(picture, out, result.rows.inferences)
+
+
+def lookup(data: DataArgument, /, *, out: OutFlag, reading: ReadingFlags = None) -> None:
+    """The lookup network of a Boolean function: which unit fires on which row.
+
+    Example: separatrix plot lookup majority:3 --out lookup.png
+    """
+    from separatrix import plot, synthesize
+
+    with drawing(out, data):
+        result = synthesize(data, method="lookup", **keywords(reading))
+    write(plot.firing(result), out, result.function.inferences)

@@ -1,0 +1,144 @@
+"""Plots of one model: a saved one, or one that is trained on the spot."""
+
+from typing import Annotated, Any, TypeAlias
+
+from cyclopts import Parameter
+
+from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
+from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
+from separatrix.core.errors import InputError
+
+_ModelFlag: TypeAlias = Annotated[
+    str | None, Parameter(help="A saved model. Without it, one is trained on DATA.")
+]
+_OptionalData: TypeAlias = Annotated[
+    str | None, Parameter(help="What to train on, unless --model is given.")
+]
+
+
+def regions(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    model: _ModelFlag = None,
+    columns: ColumnsFlag = None,
+    lines: Annotated[bool, Parameter(help="Draw each hidden unit's line.")] = True,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """Decision regions or predicted values, with each hidden unit's line.
+
+    Example: separatrix plot regions moons --hidden 4 --out moons.png
+    """
+    from separatrix import plot
+
+    with drawing(out, data, model):
+        rows = _model_rows(data, model, reading, training)
+    write(plot.regions(rows, columns=columns, lines=lines), out, rows.inferences)
+
+
+def layers(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    model: _ModelFlag = None,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """The rows as each hidden layer sees them, and whether they are separable there.
+
+    Example: separatrix plot layers circles --hidden 4 2 --activation tanh --out layers.png
+    """
+    from separatrix import learned_features, plot
+
+    with drawing(out, data, model):
+        result = learned_features(_model_rows(data, model, reading, training))
+    write(plot.layers(result), out, result.rows.inferences)
+
+
+def firing(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    model: _ModelFlag = None,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """Which unit of the first hidden layer fires on which row.
+
+    Example: separatrix plot firing parity:3 --model parity.json --out firing.png
+    """
+    from separatrix import plot
+
+    with drawing(out, data, model):
+        rows = _model_rows(data, model, reading, training)
+    write(plot.firing(rows), out, rows.inferences)
+
+
+def network(
+    data: _OptionalData = None,
+    /,
+    *,
+    out: OutFlag,
+    model: _ModelFlag = None,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """The network, with its weights by sign and size.
+
+    Example: separatrix plot network --model xor.json --out xor.pdf
+    """
+    from separatrix import plot
+
+    with drawing(out, data, model):
+        held, inferences = _model_alone(data, model, reading, training)
+    write(plot.network(held), out, inferences)
+
+
+def pieces(
+    data: _OptionalData = None,
+    /,
+    *,
+    out: OutFlag,
+    model: _ModelFlag = None,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """The linear pieces of a ReLU network with one input, counted exactly.
+
+    Example: separatrix plot pieces --model curve.json --out pieces.png
+    """
+    from separatrix import linear_pieces, plot
+
+    with drawing(out, data, model):
+        held, inferences = _model_alone(data, model, reading, training)
+        result = linear_pieces(held)
+    write(plot.pieces(result), out, inferences)
+
+
+def _model_rows(
+    data: str, model: str | None, reading: ReadingFlags, training: TrainingFlags
+) -> Any:
+    from separatrix import train
+    from separatrix.api.model_rows import model_rows
+
+    if model is None:
+        return model_rows(train(data, **keywords(reading, training)))
+    if training:
+        raise InputError("give either --model or training flags, as a saved model is not retrained")
+    return model_rows(model, data, **keywords(reading))
+
+
+def _model_alone(
+    data: str | None, model: str | None, reading: ReadingFlags, training: TrainingFlags
+) -> tuple[Any, Any]:
+    """The model, and what was inferred in reading the data."""
+    if data is not None:
+        rows = _model_rows(data, model, reading, training)
+        return model or rows, rows.inferences
+    if model is None or training or reading:
+        raise InputError("give DATA to train on, or --model with a saved model and no other flags")
+    return model, ()

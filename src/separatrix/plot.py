@@ -1,0 +1,32 @@
+"""Pictures of results. Each function returns a Matplotlib Figure, and draws on `ax` if given."""
+
+from separatrix.views.plots.constructions import approximation, pieces, polygons, sawtooth
+from separatrix.views.plots.diagnosis import learning_curve, trials
+from separatrix.views.plots.firing import firing
+from separatrix.views.plots.layers import layers
+from separatrix.views.plots.losses import losses
+from separatrix.views.plots.network import network
+from separatrix.views.plots.proof import proof
+from separatrix.views.plots.regions import regions
+from separatrix.views.plots.saving import save
+from separatrix.views.plots.table import rows
+from separatrix.views.plots.trace import trace, trace_animation
+
+__all__ = [
+    "approximation",
+    "firing",
+    "layers",
+    "learning_curve",
+    "losses",
+    "network",
+    "pieces",
+    "polygons",
+    "proof",
+    "regions",
+    "rows",
+    "save",
+    "sawtooth",
+    "trace",
+    "trace_animation",
+    "trials",
+]

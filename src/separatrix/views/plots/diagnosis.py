@@ -1,0 +1,163 @@
+"""The experiments of a diagnosis."""
+
+import shlex
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from separatrix.core.errors import InputError
+from separatrix.core.options import as_flags
+from separatrix.diagnosis.result import Diagnosis
+from separatrix.diagnosis.trial import FLOOR, Trial
+from separatrix.views.diagnosis_words import percent
+from separatrix.views.palette import FAINT, INK, MUTED, class_colour
+from separatrix.views.plots.canvas import (
+    Entry,
+    Place,
+    describe,
+    figure_of,
+    legend,
+    one_panel,
+    plain,
+    styled,
+)
+from separatrix.views.terminal.parts import counted
+
+MOST_TRIALS = 12
+
+_MOST_CLASSES = 20
+_TRAINING: dict[str, Any] = {"color": class_colour(0), "marker": "o"}
+_HELD_OUT: dict[str, Any] = {"color": class_colour(1), "marker": "D", "markersize": 5}
+
+
+@styled
+def learning_curve(result: Diagnosis, *, ax: Place = None) -> Figure:
+    """Training and held-out scores as rows are added, from the result of `diagnose`."""
+    general = result.generalize
+    if not general or not general.learning_curve:
+        raise InputError(
+            "this diagnosis has no learning curve: it needs rows to hold out, and enough --budget"
+        )
+    ax = one_panel(ax, (5.4, 3.8))
+    points = [(p.rows, p.train_score, p.test_score) for p in general.learning_curve]
+    rows, train, test = np.fmax(points, FLOOR).T
+    linear = max(general.linear_score, FLOOR)
+    entries: list[Entry] = [
+        (ax.plot(rows, train, **_TRAINING)[0], "training rows"),
+        (ax.plot(rows, test, **_HELD_OUT)[0], "held-out rows"),
+        (ax.axhline(linear, color=MUTED, linestyle="--", linewidth=1), "linear model"),
+    ]
+    ax.set_xticks(rows, [f"{count:,.0f}" for count in rows])
+    ax.grid(axis="y")
+    score = _score_axis(ax, "y", result, [*train, *test, linear])
+    describe(ax, "Learning curve", "training rows", score, _floor_note([*train, *test, linear]))
+    legend(ax, entries)
+    return figure_of(ax)
+
+
+@styled
+def trials(result: Diagnosis, *, ax: Place = None) -> Figure:
+    """The user's recipe beside the changes that a diagnosis tried."""
+    if not result.trials:
+        raise InputError("this diagnosis trained nothing, so it has no trials to draw")
+    own, *others = result.trials
+    suggested = result.next_step.plan if result.next_step else None
+    others.sort(key=lambda trial: (trial.plan != suggested, -trial.test_score))
+    shown = [own, *others[: MOST_TRIALS - 1]]
+    names = [_trial_name(trial) + " (next)" * (trial.plan == suggested) for trial in shown]
+    lines = sum(1 + name.count("\n") for name in names)
+    ax = one_panel(ax, (5.4, 1.9 + 0.1 * len(shown) + 0.2 * lines))
+    train, test = np.fmax([(trial.train_score, trial.test_score) for trial in shown], FLOOR).T
+    places = np.arange(len(shown))
+    ax.hlines(places, train, test, color=MUTED, linewidth=1)
+    entries: list[Entry] = [(ax.plot(train, places, ls="", ms=8, **_TRAINING)[0], "training")]
+    if own.holds_out:
+        entries.append((ax.plot(test, places, ls="", **_HELD_OUT)[0], "held out"))
+    ax.set_yticks(places, names, color=INK, size=8.5)
+    ax.set_ylim(len(shown) - 0.5, -0.5)
+    ax.axhspan(-0.5, 0.5, color=FAINT, alpha=0.4, linewidth=0)
+    ax.grid(axis="y")
+    score = _score_axis(ax, "x", result, [*train, *test])
+    note = f"The best {len(shown) - 1} of {len(others)}. " if len(shown) <= len(others) else ""
+    describe(
+        ax, "What was tried", f"{score} of the median seed", "", note + _floor_note([*train, *test])
+    )
+    legend(ax, entries)
+    return figure_of(ax)
+
+
+def _trial_name(trial: Trial) -> str:
+    """Its flags, on lines that stay short."""
+    lines = [""]
+    for key, value in trial.changes.items():
+        flag = plain(shlex.join(as_flags({key: value})), 28)
+        lines[-1:] = [f"{lines[-1]} {flag}"] if len(lines[-1] + flag) < 30 else [lines[-1], flag]
+    return "\n".join(lines).strip() or "as given"
+
+
+@styled
+def seed_scores(result: Diagnosis) -> Figure:
+    """How many seeds end at each training score."""
+    train = result.train
+    assert train.scores is not None
+    assert train.goal is not None
+    ax = one_panel(None, (5.4, 3.4))
+    scores, goal = np.fmax(train.scores, FLOOR), max(train.goal, FLOOR)
+    width = max(np.ptp([*scores, goal]), 0.05) / 30
+    # One bin starts at the goal, so that none holds seeds of both kinds.
+    bins, counts = np.unique(np.floor((scores - goal + 1e-9) / width), return_counts=True)
+    colours = [class_colour(int(place < 0)) for place in bins]
+    ax.bar(goal + bins * width, counts, 0.9 * width, align="edge", color=colours)
+    line = ax.axvline(goal, color=INK, linestyle="--", linewidth=1)
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    score = _score_axis(ax, "x", result, [*scores, goal])
+    title = f"Where {counted(train.seeds, 'seed')} ended"
+    describe(ax, title, f"{score} on the training rows", "seeds", _floor_note(list(scores)))
+    legend(ax, [(line, "a seed succeeds from here up")])
+    return figure_of(ax)
+
+
+@styled
+def class_recalls(result: Diagnosis) -> Figure:
+    """The share of each class's held-out rows that is right."""
+    assert result.generalize
+    recalls = result.generalize.recalls
+    labels = sorted(recalls, key=recalls.__getitem__)[:_MOST_CLASSES]
+    ax = one_panel(None, (5.4, 1.6 + 0.26 * len(labels)))
+    bars = ax.barh(range(len(labels)), [recalls[label] for label in labels], color=class_colour(0))
+    ax.bar_label(bars, [percent(recalls[label]) for label in labels], padding=3, size=9)
+    ax.set_yticks(range(len(labels)), [plain(label, 20) for label in labels], color=INK)
+    ax.set(xlim=(0, 1.14), ylim=(len(labels) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    note = (
+        f"The worst {len(labels)} of {len(recalls):,} classes."
+        if len(labels) < len(recalls)
+        else ""
+    )
+    describe(
+        ax,
+        "Class by class",
+        "held-out rows that are right",
+        plain(result.data.target.name, 20),
+        note,
+    )
+    return figure_of(ax)
+
+
+def _score_axis(ax: Axes, which: str, result: Diagnosis, scores: list[float]) -> str:
+    """Set the limits so that a trifle does not look large, and return the score's name."""
+    low, high = min(scores), max(scores)
+    low = min(low, high - 0.1)
+    ax.set(**{f"{which}lim": (low - 0.06 * (high - low), high + 0.06 * (high - low))})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if result.data.labels:
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return "accuracy" if result.data.labels else "R2"
+
+
+def _floor_note(scores: list[float]) -> str:
+    return f"An R2 below {FLOOR:g} is drawn at {FLOOR:g}." if min(scores) <= FLOOR else ""

@@ -1,0 +1,205 @@
+"""A network as units and weights."""
+
+from collections.abc import Sequence
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from separatrix.api.model_rows import held_model
+from separatrix.core.arrays import Array
+from separatrix.core.encoding import ClassTarget
+from separatrix.core.errors import InputError
+from separatrix.core.exact import brief_number, to_fraction
+from separatrix.core.model import Model
+from separatrix.core.network import Architecture, Layer, Network
+from separatrix.core.truth_table import numbered_inputs, numbered_outputs
+from separatrix.views.palette import FAINT, INK, MUTED, NEGATIVE, POSITIVE
+from separatrix.views.plots.canvas import (
+    SIGNED,
+    Place,
+    describe,
+    figure_of,
+    legend,
+    one_panel,
+    plain,
+    styled,
+)
+
+MOST_UNITS = 16
+
+_MOST_NUMBERED_UNITS = 4
+_MOST_NUMBERED_WEIGHTS = 9
+_MOST_NUMBERED_LAYERS = 4
+_LONGEST_NAME = 18
+_LARGEST_WEIGHT = 1e38
+
+
+@styled
+def network(model: Any, *, ax: Place = None) -> Figure:
+    """Each weight as a line, coloured by its sign and as thick as it is large.
+
+    `model` is a Model, a Network, a model file, a fitted estimator, or a result that holds one.
+    A wide layer shows the 16 units with the largest weights.
+    """
+    held = held_model(model)
+    whole = held.network if isinstance(held, Model) else held
+    require_drawable(whole)
+    kept = _strongest_units(whole)
+    layers = [
+        Layer(layer.weights[np.ix_(units, sources)], layer.biases[units], layer.activation)
+        for layer, (sources, units) in zip(whole.layers, pairwise(kept), strict=True)
+    ]
+    numbered = (
+        max(map(len, kept)) <= _MOST_NUMBERED_UNITS
+        and max(layer.weights.size for layer in layers) <= _MOST_NUMBERED_WEIGHTS
+        and len(layers) <= _MOST_NUMBERED_LAYERS
+    )
+    note = f"Thicker is larger. A unit's {'number' if numbered else 'colour'} is its bias."
+    area = 900 if numbered else _unit_area(kept)
+    ax, places = _lay_out(ax, whole.architecture, _names(held), kept, area, note)
+    for layer, (sources, units) in zip(layers, pairwise(places), strict=True):
+        _draw_weights(ax, layer, sources, units, numbered)
+        _draw_units(ax, layer, units, area, numbered)
+    signs = {"positive": POSITIVE, "negative": NEGATIVE}
+    legend(ax, [(Line2D([], [], color=c, lw=2.5), sign) for sign, c in signs.items()])
+    return figure_of(ax)
+
+
+@styled
+def architecture(shape: Architecture) -> Figure:
+    """The same diagram for a network that has no weights yet."""
+    kept = [np.arange(min(width, MOST_UNITS)) for width in shape.widths]
+    names = numbered_inputs(len(kept[0])), numbered_outputs(len(kept[-1]))
+    ax, places = _lay_out(None, shape, names, kept, _unit_area(kept), "")
+    for sources, units in pairwise(places):
+        ax.add_collection(
+            LineCollection(list(product(sources, units)), colors=FAINT, linewidths=0.8)
+        )
+        ax.scatter(*units.T, s=_unit_area(kept), c="white", edgecolors=INK, zorder=3, clip_on=False)
+    return figure_of(ax)
+
+
+def is_drawable(held: Network) -> bool:
+    """Not so after training diverged, or where exact weights are too long for floats."""
+    parts = (part for layer in held.layers for part in (layer.weights, layer.biases))
+    return all((abs(part) < _LARGEST_WEIGHT).all() for part in parts)
+
+
+def require_drawable(held: Network) -> None:
+    if not is_drawable(held):
+        raise InputError("this network's weights have overflowed, so there is nothing to draw")
+
+
+def _unit_area(kept: list[Array]) -> float:
+    return 320 if max(map(len, kept)) <= 8 and len(kept) <= 8 else 120
+
+
+def _lay_out(
+    place: Place,
+    shape: Architecture,
+    names: tuple[Sequence[object], Sequence[object]],
+    kept: list[Array],
+    area: float,
+    note: str,
+) -> tuple[Axes, list[Array]]:
+    """Everything but the weights and units. Returns the places (units, 2) of each layer."""
+    tallest = max(map(len, kept))
+    ax = one_panel(place, (np.clip(2 + 0.75 * len(kept), 5.4, 30), max(2.2 + 0.19 * tallest, 3.8)))
+    places = [_places(depth, len(units), tallest) for depth, units in enumerate(kept)]
+    ax.scatter(*places[0].T, s=area / 4, marker="s", color=MUTED, zorder=3, clip_on=False)
+    for own, end, side in zip(names, (0, -1), (-1, 1), strict=True):
+        _name_units(ax, [own[unit] for unit in kept[end]], places[end], side * (area**0.5 / 2 + 4))
+    kinds = ("inputs", *shape.activations)
+    captions = [
+        f"{f'{len(units)} of ' * (len(units) < width)}{width:,}\n{kind}"
+        for kind, units, width in zip(kinds, kept, shape.widths, strict=True)
+    ]
+    step = 1 + len(captions) // 36
+    ax.set_xticks(range(0, len(captions), step), captions[::step])
+    ax.set(yticks=[], xlim=(-0.02, len(kept) - 0.98), ylim=(-tallest / 2, tallest / 2))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    describe(ax, f"The {shape} network" if len(kept) <= 6 else "The network", note=note)
+    return ax, places
+
+
+def _strongest_units(whole: Network) -> list[Array]:
+    """For the inputs and each layer, the positions of the units that are drawn."""
+    sizes = [abs(np.asarray(layer.weights, float)) for layer in whole.layers]
+    into, out_of = [1, *(w.sum(axis=1) for w in sizes)], [*(w.sum(axis=0) for w in sizes), 1]
+    strengths = (before * after for before, after in zip(into, out_of, strict=True))
+    return [np.sort(np.argsort(-each, kind="stable")[:MOST_UNITS]) for each in strengths]
+
+
+def _places(depth: int, count: int, tallest: int) -> Array:
+    gap = min(tallest / count, 2)
+    return np.column_stack([np.full(count, depth), gap * ((count - 1) / 2 - np.arange(count))])
+
+
+def _draw_weights(ax: Axes, layer: Layer, sources: Array, units: Array, numbered: bool) -> None:
+    weights = np.asarray(layer.weights, float)
+    to, source = np.nonzero(weights)
+    if not len(to):
+        return
+    sizes = abs(weights[to, source]) / abs(weights).max()
+    lines = LineCollection(
+        list(np.stack([sources[source], units[to]], axis=1)),
+        colors=np.where(weights[to, source] > 0, POSITIVE, NEGATIVE).tolist(),
+        linewidths=0.2 + sizes * (3 if weights.size < 40 else 1.8),
+        alpha=0.9 if numbered else 0.25 + 0.65 * sizes,
+    )
+    ax.add_collection(lines)
+    # Numbers sit near the end where lines are further apart, and before they cross.
+    share = 0.5 if 1 in weights.shape else 0.7 if len(units) > len(sources) else 0.27
+    for i, j in zip(to, source, strict=True) if numbered else ():
+        x, y = sources[j] + share * (units[i] - sources[j])
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+        ax.text(x, y, _number(layer.weights[i, j]), ha="center", va="center", size=8.5, bbox=box)
+
+
+def _draw_units(ax: Axes, layer: Layer, places: Array, area: float, numbered: bool) -> None:
+    biases = np.asarray(layer.biases, float)
+    fills = SIGNED(0.5 + 0.28 * biases / (abs(biases).max() or 1))
+    ax.scatter(*places.T, s=area, c=fills, edgecolors=INK, linewidths=0.8, zorder=3, clip_on=False)
+    for (x, y), bias in zip(places, layer.biases, strict=True) if numbered else ():
+        ax.text(x, y, _number(bias), ha="center", va="center", size=8.5, zorder=4)
+
+
+def _number(number: Any) -> str:
+    """Short enough to fit in a unit."""
+    short, size = brief_number(to_fraction(number)), abs(number)
+    if len(short) > 4 + (number < 0):
+        short = format(float(number), ".2f" if size < 1 else ".1f" if size < 10 else ".0f")
+    if size >= 10_000:
+        short = f"{float(number):.0e}".replace("e+0", "e").replace("e+", "e")
+    return short.replace("-", "\N{MINUS SIGN}")
+
+
+def _names(held: Model | Network) -> tuple[Sequence[object], Sequence[object]]:
+    """Of the inputs and of the outputs."""
+    if isinstance(held, Network):
+        inputs, *_, outputs = held.architecture.widths
+        return numbered_inputs(inputs), numbered_outputs(outputs)
+    targets = held.encoding.targets
+    if isinstance(targets[0], ClassTarget) and held.network.architecture.widths[-1] > len(targets):
+        return held.encoding.input_names, targets[0].labels
+    return held.encoding.input_names, [target.name for target in targets]
+
+
+def _name_units(ax: Axes, names: list[object], places: Array, offset: float) -> None:
+    for name, place in zip(names, places, strict=True):
+        ax.annotate(
+            plain(name, _LONGEST_NAME),
+            place,
+            (offset, 0),
+            textcoords="offset points",
+            ha="left" if offset > 0 else "right",
+            va="center",
+            size=9,
+            annotation_clip=False,
+        )

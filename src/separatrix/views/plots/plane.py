@@ -1,0 +1,120 @@
+"""A flat view of rows that may have many columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Column
+from separatrix.core.errors import InputError
+from separatrix.core.separation import Separator
+from separatrix.readers.table import listing
+from separatrix.views.plots.canvas import plain
+
+_EXACT_COMPONENTS_UP_TO = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """The point p (2,) of the picture stands for the row `origin + p @ directions`.
+
+    `readers` (columns, 2) takes a row to its point. `note` says what was left out, if anything.
+    """
+
+    origin: Array
+    directions: Array
+    readers: Array
+    labels: tuple[str, str]
+    note: str = ""
+
+    def points(self, rows: Array) -> Array:
+        return np.asarray((rows - self.origin) @ self.readers)
+
+    def place(self, ax: Axes, rows: Array, target: Column) -> tuple[Array, tuple[str, str]]:
+        """Points and axis labels. Rows of one column get their target as the vertical axis."""
+        points = self.points(rows)
+        if rows.shape[1] > 1:
+            return points, self.labels
+        if labels := target.categories:
+            codes = range(0, len(labels), 1 + len(labels) // 20)
+            ax.set_yticks(codes, [plain(labels[code], 16) for code in codes])
+        return np.column_stack([points[:, 0], target.values]), (self.labels[0], plain(target.name))
+
+    def line(self, weights: Array, bias: Array) -> tuple[Array, Array]:
+        """The weights (..., 2) and bias that give a unit's sum from a point of the picture."""
+        return weights @ self.directions.T, weights @ self.origin + bias
+
+
+def float_unit(separator: Separator) -> tuple[Array, Array]:
+    """The same plane in floats, however long its integers are."""
+    size = max(1, *map(abs, separator.weights))
+    return np.array([w / size for w in separator.weights]), np.array(separator.bias / size)
+
+
+def choose_plane(rows: Array, names: Sequence[str], columns: Sequence[str | int] | None) -> Plane:
+    """The chosen pair of columns, the only pair, or else a projection."""
+    if columns is None and len(names) > 2:
+        return projection(rows, "columns")
+    chosen = [0, min(1, len(names) - 1)] if columns is None else _positions(columns, names)
+    directions = np.zeros((2, len(names)))
+    directions[[0, 1], chosen] = 1, len(names) > 1
+    # Of two middle values it takes the lower, so that an indicator stays 0 or 1.
+    origin = np.quantile(rows, 0.5, axis=0, method="lower") * (1 - directions.sum(axis=0))
+    labels = plain(names[chosen[0]]), plain(names[chosen[1]]) * (len(names) > 1)
+    note = f"2 of {len(names):,} columns. " if len(names) > 2 else ""
+    return Plane(origin, directions, directions.T, labels, note)
+
+
+def projection(rows: Array, noun: str, first: Array | None = None) -> Plane:
+    """The principal components of the standardized rows; or `first`, and the best one beside it.
+
+    `first` holds weights on the columns, whose sum becomes the horizontal axis.
+    """
+    size = np.where((largest := abs(rows).max(axis=0)) > 0, largest, 1)
+    origin, spread = (rows / size).mean(axis=0) * size, (rows / size).std(axis=0) * size
+    spread = np.where(spread > 1e-9 * size, spread, size)
+    standard = (rows - origin) / spread
+    if first is None or not first.any():
+        axes = _components(standard)
+        labels = "principal component 1", "principal component 2"
+    else:
+        across = first * spread / np.linalg.norm(first * spread)
+        axes = np.array([across, _components(standard - np.outer(standard @ across, across))[0]])
+        labels = "across the best plane found", "principal component along it"
+    share = ((standard @ axes.T) ** 2).sum() / ((standard**2).sum() or 1)
+    note = f"A projection of {rows.shape[1]:,} {noun}, with {share:.0%} of their variance. "
+    return Plane(origin, axes * spread, (axes / spread).T, labels, note)
+
+
+def _components(centred: Array) -> Array:
+    """The two directions of most variance, (2, columns), each with its largest entry positive."""
+    if centred.shape[1] > _EXACT_COMPONENTS_UP_TO:
+        from sklearn.utils.extmath import randomized_svd
+
+        axes = randomized_svd(centred, 2, random_state=0)[2]
+    else:
+        variances, vectors = np.linalg.eigh(centred.T @ centred)
+        axes = (
+            vectors.T[:-3:-1] if variances[0] < 0.999 * variances[-1] else _slanted(len(variances))
+        )
+    return np.asarray(axes * np.sign(axes[[0, 1], abs(axes).argmax(axis=1)])[:, None])
+
+
+def _slanted(columns: int) -> Array:
+    """In a truth table all directions are principal. These two keep the cube's corners apart."""
+    steps = np.arange(columns)
+    spokes = 0.8**steps * np.exp(1j * np.pi * steps / columns)
+    return np.linalg.qr(np.column_stack([spokes.real, spokes.imag]))[0].T
+
+
+def _positions(columns: Sequence[str | int], names: Sequence[str]) -> list[int]:
+    known = {str(number): number - 1 for number in range(1, len(names) + 1)}
+    known |= {name: position for position, name in enumerate(names)}
+    wanted = [str(column) for column in np.ravel(np.array(columns, dtype=object))]
+    chosen = [known[column] for column in wanted if column in known]
+    if len(wanted) != 2 or len(set(chosen)) != 2:
+        expected = f"two different inputs, by name or number, of {listing(names)}"
+        raise InputError.at("--columns", expected=expected, found=listing(wanted) or "none")
+    return chosen

@@ -1,0 +1,122 @@
+"""Rows as points, by class or by value."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Column
+from separatrix.views.palette import CLASS_COLOURS, INK, class_colour
+from separatrix.views.plots.canvas import Entry, figure_of, plain
+
+MOST_POINTS = 3_000
+VALUE_COLOURS = "viridis"
+
+_MARKERS = "o^sDvPX*<>"
+# So that all shapes look equally large.
+_AREAS = dict.fromkeys("^v<>PX", 1.4) | {"*": 2.2, "s": 0.85, "D": 0.8}
+# More points than this become one image in SVG and PDF, which keeps files small.
+_MOST_VECTOR_POINTS = 250
+
+
+def shown_rows(target: Column) -> Array:
+    """All rows, or an even sample in which no rare class is lost."""
+    count = len(target.values)
+    if count <= MOST_POINTS:
+        return np.arange(count)
+    order = np.random.default_rng(0).permutation(count)
+    if not target.categories:
+        return np.sort(order[:MOST_POINTS])
+    order = order[np.argsort(target.values[order], kind="stable")]
+    sizes = np.bincount(target.values)
+    least = min(30, MOST_POINTS // len(sizes) or 1)
+    quotas = np.maximum(sizes * MOST_POINTS // count, least)
+    ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return np.sort(order[ranks < np.repeat(quotas, sizes)])
+
+
+def sample_note(shown: int, rows: int) -> str:
+    return f"{shown:,} of {rows:,} rows are drawn. " if shown < rows else ""
+
+
+def point_style(count: int) -> dict[str, Any]:
+    """Keywords for `scatter`: the more points, the smaller."""
+    return {
+        "s": point_area(count),
+        "edgecolors": "white",
+        "linewidths": 0.6 if count < 1_000 else 0.25,
+        "rasterized": count > _MOST_VECTOR_POINTS,
+        "zorder": 3,
+    }
+
+
+def point_area(count: int) -> float:
+    return float(np.clip(420 / max(count, 1) ** 0.5, 8, 110))
+
+
+def draw_classes(ax: Axes, points: Array, target: Column, alpha: float = 1) -> list[Entry]:
+    """Each class has a colour and a shape. Rare classes are drawn last, so they stay in sight."""
+    sizes = np.bincount(target.values, minlength=len(target.categories or ()))
+    for code in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+        own = points[target.values == code]
+        style = point_style(len(points)) | {"color": class_colour(code), "marker": _marker(code)}
+        style["s"] *= _AREAS.get(style["marker"], 1)
+        ax.scatter(*own.T, alpha=alpha, **style)
+    return [
+        (Line2D([], [], ls="", marker=_marker(code), color=class_colour(code)), plain(label, 28))
+        for code, label in enumerate(target.categories or ())
+        if sizes[code]
+    ]
+
+
+def draw_values(ax: Axes, points: Array, target: Column) -> Normalize:
+    """Points coloured by a numeric target. Returns the scale, for whatever lies behind them."""
+    scale = Normalize(target.values.min(), target.values.max())
+    style = point_style(len(points)) | {"cmap": VALUE_COLOURS, "norm": scale, "linewidths": 0.5}
+    style["s"] *= 1.4
+    drawn = ax.scatter(*points.T, c=target.values, **style)
+    figure_of(ax).colorbar(drawn, ax=ax, label=plain(target.name), aspect=30)
+    return scale
+
+
+def draw_rows(ax: Axes, points: Array, target: Column) -> list[Entry]:
+    if target.categories:
+        return draw_classes(ax, points, target)
+    draw_values(ax, points, target)
+    return []
+
+
+def ring(ax: Axes, points: Array, among: int, label: str) -> list[Entry]:
+    """Circle some of the points."""
+    if not len(points):
+        return []
+    ax.scatter(
+        *points.T,
+        s=3 * point_area(among),
+        facecolors="none",
+        edgecolors=INK,
+        linewidths=1 if len(points) < 50 else 0.4,
+        rasterized=len(points) > _MOST_VECTOR_POINTS,
+        zorder=4,
+    )
+    return [ring_entry(label)]
+
+
+def ring_entry(label: str) -> Entry:
+    return Line2D([], [], ls="", marker="o", mfc="none", mec=INK, ms=9), label
+
+
+def frame(points: Array, margin: float = 0.08) -> Array:
+    """(axes, 2): the limits of a view that holds the points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    room = np.where(high > low, high - low, np.maximum(abs(low), 1))
+    room = room * (3 * margin if len(points) <= 16 else margin)
+    return np.column_stack([low - room, high + room])
+
+
+def _marker(code: int) -> str:
+    """Shapes shift by one whenever the colours start again."""
+    return _MARKERS[(code + code // len(CLASS_COLOURS)) % len(_MARKERS)]

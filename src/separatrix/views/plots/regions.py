@@ -1,0 +1,127 @@
+"""Where a model gives which answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from separatrix.api.model_rows import ModelRows, model_rows
+from separatrix.core.arrays import Array
+from separatrix.core.network import Layer, Network
+from separatrix.readers.options import DataOptions
+from separatrix.views.palette import INK, class_colour
+from separatrix.views.plots.canvas import (
+    Entry,
+    Place,
+    describe,
+    figure_of,
+    legend,
+    one_panel,
+    plain,
+    styled,
+)
+from separatrix.views.plots.fields import draw_unit_lines, fill_classes, grid_outputs
+from separatrix.views.plots.network import require_drawable
+from separatrix.views.plots.plane import Plane, choose_plane
+from separatrix.views.plots.points import (
+    VALUE_COLOURS,
+    draw_classes,
+    draw_values,
+    frame,
+    point_style,
+    ring,
+    sample_note,
+    shown_rows,
+)
+
+# More rings than this would hide the rows.
+MOST_RINGS = 300
+
+
+@styled
+def regions(
+    model: Any,
+    data: Any = None,
+    y: Any = None,
+    *,
+    columns: Sequence[str | int] | None = None,
+    lines: bool = True,
+    ax: Place = None,
+    **options: Unpack[DataOptions],
+) -> Figure:
+    """The model's decision regions, or its predicted values, behind the rows.
+
+    Parameters
+    ----------
+    model
+        A Model, a Network, a model file, a fitted estimator, or a result that holds a model.
+    data, y
+        The rows. The results of `train` and `synthesize` know their own.
+    columns
+        Two inputs, by name or number from 1. The others are held at their medians. Without it,
+        more than two inputs are projected onto their principal components.
+    lines
+        Draw the line of each unit in the first hidden layer.
+    """
+    whole = model_rows(model, data, y, **options)
+    require_drawable(whole.network)
+    rows = whole.take(shown_rows(whole.target))
+    plane = choose_plane(rows.unscaled, rows.names, columns)
+    ax, network = one_panel(ax), _on_plane(rows, plane)
+    points, (across, up) = plane.place(ax, rows.unscaled, rows.target)
+    note = sample_note(rows.count, whole.count) + plane.note
+    if plane.note:
+        held = "in that plane" if columns is None else "with the others at their medians"
+        note += f"The background is the model {held}, so a row may differ from it."
+    limits = frame(points)
+    if rows.target.categories:
+        entries = _draw_classes(ax, rows, network, points, limits)
+    else:
+        entries = _draw_values(ax, rows, network, points, limits)
+    entries += draw_unit_lines(ax, network, limits) if lines else []
+    ax.set(xlim=limits[0], ylim=limits[1])
+    what = "Decision regions" if rows.target.categories else "Predictions"
+    describe(ax, f"{what} for {plain(rows.target.name, 24)}", across, up, note)
+    legend(ax, entries)
+    return figure_of(ax)
+
+
+def _on_plane(rows: ModelRows, plane: Plane) -> Network:
+    """The network whose two inputs are a point of the picture."""
+    first, *others = rows.network.after_scaling(*rows.encoding.centers_and_scales).layers
+    weights, biases = plane.line(np.asarray(first.weights, float), np.asarray(first.biases, float))
+    return replace(rows.network, layers=(Layer(weights, biases, first.activation), *others))
+
+
+def _draw_classes(
+    ax: Axes, rows: ModelRows, network: Network, points: Array, limits: Array
+) -> list[Entry]:
+    fill_classes(ax, *grid_outputs(network, limits))
+    wrong = points[rows.answers(rows.outputs) != rows.target.values]
+    entries = draw_classes(ax, points, rows.target)
+    return entries + (ring(ax, wrong, rows.count, "wrong") if len(wrong) <= MOST_RINGS else [])
+
+
+def _draw_values(
+    ax: Axes, rows: ModelRows, network: Network, points: Array, limits: Array
+) -> list[Entry]:
+    if len(rows.names) == 1:
+        x = np.linspace(*limits[0], 1_000)
+        (curve,) = ax.plot(x, rows.answers(network(np.outer(x, [1, 0]))), color=INK, zorder=4)
+        drawn = ax.scatter(*points.T, color=class_colour(0), **point_style(rows.count))
+        return [(drawn, "rows"), (curve, "model")]
+    scale = draw_values(ax, points, rows.target)
+    ax.imshow(
+        rows.answers(grid_outputs(network, limits)[2]),
+        cmap=VALUE_COLOURS,
+        norm=scale,
+        extent=tuple(limits.flat),
+        origin="lower",
+        aspect="auto",
+        alpha=0.7,
+        interpolation="none",
+    )
+    return []

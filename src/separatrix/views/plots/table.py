@@ -1,0 +1,76 @@
+"""A table by itself: its rows, and how its target is spread."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from separatrix.core.dataset import Dataset
+from separatrix.core.encoding import Encoding
+from separatrix.readers.data import load_dataset
+from separatrix.readers.options import DataOptions
+from separatrix.views.palette import class_colour
+from separatrix.views.plots.canvas import (
+    Place,
+    describe,
+    figure_of,
+    legend,
+    one_panel,
+    plain,
+    styled,
+)
+from separatrix.views.plots.plane import choose_plane
+from separatrix.views.plots.points import draw_rows, sample_note, shown_rows
+
+_MOST_BARS = 20
+
+
+@styled
+def rows(
+    data: Any,
+    y: Any = None,
+    *,
+    columns: Sequence[str | int] | None = None,
+    ax: Place = None,
+    **options: Unpack[DataOptions],
+) -> Figure:
+    """The rows, coloured by their target. `columns` picks two inputs in place of a projection."""
+    whole = load_dataset(data, y, **options)
+    sample = whole.take(shown_rows(whole.target))
+    encoding = Encoding.fit(sample, scale_inputs=False)
+    inputs = encoding.encode(sample.inputs)
+    plane = choose_plane(inputs, encoding.input_names, columns)
+    ax = one_panel(ax)
+    points, labels = plane.place(ax, inputs, sample.target)
+    entries = draw_rows(ax, points, sample.target)
+    note = plane.note + sample_note(sample.rows, whole.rows)
+    describe(ax, f"The rows, by {plain(whole.target.name, 28)}", *labels, note)
+    legend(ax, entries)
+    return figure_of(ax)
+
+
+@styled
+def target_spread(data: Dataset) -> Figure:
+    """How many rows each class, or each range of values, has."""
+    name, values = plain(data.target.name, 28), data.target.values
+    if not data.labels:
+        ax = one_panel(None, (5.4, 3.2))
+        ax.hist(values, bins=30, color=class_colour(0))
+        describe(ax, f"The values of {name}", name, "rows")
+        return figure_of(ax)
+    counts = np.bincount(values, minlength=len(data.labels))
+    codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_BARS])
+    ax = one_panel(None, (5.4, 1.6 + 0.26 * len(codes)))
+    bars = ax.barh(range(len(codes)), counts[codes], color=[*map(class_colour, codes)])
+    ax.bar_label(bars, fmt="{:,.0f}", padding=3, size=9)
+    ax.set_yticks(range(len(codes)), [plain(data.labels[code], 20) for code in codes])
+    ax.invert_yaxis()
+    ax.margins(x=0.15)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    note = (
+        f"The {len(codes)} largest of {len(counts):,} classes." if len(codes) < len(counts) else ""
+    )
+    describe(ax, "Rows in each class", "rows", name, note)
+    return figure_of(ax)
