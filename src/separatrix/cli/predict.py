@@ -46,4 +46,7 @@ def predict(
     for line in inferred(result.inferences):
         plain_console(stderr=True, soft_wrap=True).print(line)
     table = csv_text(result.header, result.records())
-    sys.stdout.write(text(table).plain if sys.stdout.isatty() else table)
+    if sys.stdout.isatty():
+        sys.stdout.write(text(table).plain)
+    else:
+        sys.stdout.buffer.write(table.encode())  # UTF-8 as with --out, whatever the locale.

@@ -7,15 +7,17 @@ from collections.abc import Iterable
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-# Where cells are split at semicolons, tabs or returns, a formula could start in the middle of ours.
-_INNER_FORMULA = re.compile(r'(?<=[;\t\r])(?=[\s"]*[=+\-@])')
+# Where cells are split at semicolons or tabs, a formula could start in the middle of ours.
+_INNER_FORMULA = re.compile(r'(?<=[;\t])(?=[\s"]*[=+\-@])')
 
 
 def inert(cell: object) -> object:
     """Text that a spreadsheet would run gets an apostrophe in front. Numbers stay numbers."""
     if not isinstance(cell, str) or _HARMLESS.fullmatch(cell):
         return cell
-    return ("'" if _FORMULA.match(cell) else "") + _INNER_FORMULA.sub("'", cell)
+    # A lone return would not be quoted, and so would start a row.
+    text = _INNER_FORMULA.sub("'", cell.replace("\r", "\n"))
+    return f"'{text}" if _FORMULA.match(cell) else text
 
 
 def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:

@@ -1,6 +1,7 @@
 """Columns that are already in memory: NumPy arrays of any type, and a dataset's columns."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -68,7 +69,9 @@ class ArrayCells(Cells):
                 return Column(self.name, values / np.timedelta64(1, "s"))
             case "c":
                 raise self.error(0, "a real number", quoted(values[0]))
-        return self._from_objects() if self._holds_numbers() else self._text().as_numbers(notes)
+        if self._holds_numbers():
+            return self._from_objects()
+        return self._text(self.as_categories(notes)).as_numbers(notes)
 
     def as_categories(self, notes: Notes) -> Column:
         if self.values.dtype.kind == "f":
@@ -86,8 +89,11 @@ class ArrayCells(Cells):
     def as_found(self, notes: Notes) -> Column:
         if self._holds_numbers():
             return self.as_numbers(notes)
-        text = self._text()
-        return text.as_numbers(notes) if text.holds_numbers(notes) else self.as_categories(notes)
+        column = self.as_categories(notes)
+        if not any(re.search("[0-9]", str(label)) for label in column.categories or ()):
+            return column
+        text = self._text(column)
+        return text.as_numbers(notes) if text.holds_numbers(notes) else column
 
     def as_target(self, notes: Notes) -> Column:
         """Labels such as "1" and True stay what they are."""
@@ -100,11 +106,10 @@ class ArrayCells(Cells):
             return self.values.dtype.kind in "biufcmM"
         return all(isinstance(value, _NUMBER_TYPES) or _is_gap(value) for value in self.values)
 
-    def _text(self) -> "TextCells":
+    def _text(self, column: Column) -> "TextCells":
         from separatrix.readers.text_cells import TextCells
 
-        texts = [None if _is_gap(value) else str(_label(value)) for value in self.values]
-        return TextCells.of(self.source, self.name, texts)
+        return TextCells.spelled(self.source, column)
 
     def _from_objects(self) -> Column:
         floats = np.array([_nearest_float(value) for value in self.values])

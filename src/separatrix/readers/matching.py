@@ -65,7 +65,7 @@ def load_rows(
 def load_test_dataset(
     data: Any, training: Dataset, y: Any = None, **options: Unpack[DataOptions]
 ) -> Dataset:
-    """The same columns and codes as `training`. Categories that it lacks get codes after its own."""
+    """The columns and codes of `training`. Categories that it lacks get codes after its own."""
     source = open_source(data, y, options)
     table = as_table(source)
     notes = table.notes

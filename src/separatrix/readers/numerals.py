@@ -34,12 +34,12 @@ def _pattern(mark: DecimalMark) -> str:
 
 
 def _bare(text: pl.Series) -> pl.Series:
-    """Without signs of currency and percent, and with a plain minus for an accountant's (5)."""
+    """Without signs of currency and percent, and with -5 for an accountant's (5) or 5-."""
     return (
         text.str.replace("[\N{MINUS SIGN}\N{EN DASH}]", "-")
         .str.replace(rf"^([+(-]?)\s*(?:{CURRENCY})\s*", "${1}")
         .str.replace(rf"\s*(?:{CURRENCY}|%)(\)?)$", "${1}")
-        .str.replace(r"^\((.*)\)$", "-${1}")
+        .str.replace(r"^\((.*)\)$|^(.*[0-9])-$", "-${1}${2}")
     )
 
 
@@ -63,6 +63,13 @@ def decimal_mark(cells: pl.Series, delimiter: str, name: str) -> DecimalMark:
 
 def numerals(text: pl.Series, mark: DecimalMark) -> pl.Series:
     """Each cell as Python would write its number, with every digit; null if it is no number."""
+    if mark == "comma":
+        return _undressed(text, mark)
+    dressed = (~text.cast(pl.Float64, strict=False).is_finite().fill_null(False)).arg_true()
+    return text.clone().scatter(dressed, _undressed(text.gather(dressed), mark))
+
+
+def _undressed(text: pl.Series, mark: DecimalMark) -> pl.Series:
     point, spacer = _MARKS[mark]
     bare = _bare(text)
     plain = bare.str.replace_all(spacer, "").str.replace(point, ".")
@@ -87,6 +94,11 @@ def loses_digits(text: pl.Series, floats: Array) -> Array:
     lost = _significant(written.filter(differ)) != _significant(printed.filter(differ))
     positions: Array = long[differ.to_numpy()][lost.to_numpy()]
     return positions
+
+
+def needs_its_text(text: pl.Series, floats: Array) -> bool:
+    """Whether any cell loses digits. Where one does, one of the first few usually does."""
+    return any(len(loses_digits(text[:rows], floats[:rows])) for rows in (100, len(text)))
 
 
 def written_cells(text: pl.Series) -> Array:

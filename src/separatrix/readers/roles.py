@@ -18,6 +18,7 @@ MAX_CATEGORIES = 10_000
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|idx)|row|no\.?|nr\.?|#|unnamed: 0)|.*[a-z]I[dD]")
 _ROWS_OF_A_COUNTER = 10
+_FEW_CATEGORIES = 20
 
 
 def to_dataset(table: Table, options: DataOptions, keep_numeric_ids: bool = False) -> Dataset:
@@ -33,10 +34,9 @@ def to_dataset(table: Table, options: DataOptions, keep_numeric_ids: bool = Fals
     categorical = find_columns(table, options.get("categorical"), "--categorical")
     task = options.get("task") or ("classification" if targets[0] in categorical else None)
     target = _target(table, table.columns[targets[0]], task, options.get("target") is None)
+    columns, notes = table.columns, table.notes
     inputs = {
-        j: (table.columns[j].as_categories if j in categorical else table.columns[j].as_found)(
-            table.notes
-        )
+        j: columns[j].as_categories(notes) if j in categorical else columns[j].as_found(notes)
         for j in positions
     }
     if table.block is None:
@@ -65,6 +65,14 @@ def _target(table: Table, cells: Cells, task: Task | None, by_default: bool) -> 
     if task or table.logic:
         return cells.as_numbers(notes) if task == "regression" else cells.as_categories(notes)
     column = cells.as_target(notes)
+    if by_default and not table.outputs and _is_nearly_unique(column):
+        raise InputError.at(
+            table.name,
+            column=cells.name,
+            expected="a target in the last column",
+            found="text that differs from row to row, like an id",
+            advice="Choose the target with --target.",
+        )
     if column.categories or isinstance(cells, TypedCells):
         return column
     if not holds_classes(column.values):
@@ -126,8 +134,12 @@ def _why_useless(column: Column, first: bool, keep_numbers: bool) -> str | None:
     count = len(column.categories)
     if count == 1 and known == len(column.values):
         return "constant"
-    nearly_unique = count > max(20, known / 2) or count == len(column.values) >= 4
-    return "id" if nearly_unique else None
+    return "id" if _is_nearly_unique(column) or count == len(column.values) >= 4 else None
+
+
+def _is_nearly_unique(column: Column) -> bool:
+    count = len(column.categories or ())
+    return count > _FEW_CATEGORIES and 2 * count > np.count_nonzero(~column.gaps)
 
 
 def _is_numeric_id(column: Column, first: bool) -> bool:

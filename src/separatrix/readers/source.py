@@ -14,6 +14,7 @@ from separatrix.core.errors import InputError, require_at_most
 STANDARD_INPUT = "-"
 MAX_FILE_BYTES = 4 * 2**30
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PIECE = 2**26
 
 
@@ -47,12 +48,11 @@ def _read_all(file: Any, path: object) -> bytes:
 def decode(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
+    # Left to rank them itself, the library takes some valid UTF-8 for Windows-1252.
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None or "\0" in (text := str(match)):
         expected = "text in UTF-8, UTF-16 or Windows-1252"
         raise InputError.at(name, expected=expected, found="other bytes")

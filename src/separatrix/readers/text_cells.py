@@ -1,6 +1,5 @@
 """A column of text, which may hold numbers, dates or categories."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +18,7 @@ from separatrix.readers.table import Cells, Notes, quoted
 
 _FEW_LEVELS = 12
 _MANY_WORDS = 20
-_SAMPLE = 10_000
+_SAMPLE = 1_000
 
 
 @dataclass(eq=False)
@@ -32,15 +31,20 @@ class TextCells(Cells):
     keep_case: bool = False
 
     @classmethod
-    def of(cls, source: str, name: str, cells: Sequence[str | None] | Array) -> "TextCells":
-        text = pl.Series(cells, dtype=pl.String).str.strip_chars()
-        return cls(source, name, text, numerals.decimal_mark(text, ",", source))
+    def spelled(cls, source: str, column: Column) -> "TextCells":
+        """The text of each cell in a column of categories."""
+        labels = pl.Series([*map(str, column.categories or ()), None], dtype=pl.String)
+        labels = labels.str.strip_chars()
+        mark = numerals.decimal_mark(labels, ",", source)
+        return cls(source, column.name, labels.gather(column.values), mark)
 
     def as_found(self, notes: Notes) -> Column:
         return self.as_numbers(notes) if self.holds_numbers(notes) else self.as_categories(notes)
 
     def holds_numbers(self, notes: Notes) -> bool:
         """Whether the cells are meant as numbers or dates, so that any other is a mistake."""
+        if not self._has_digits:
+            return False
         if self._holds_dates:
             return True
         if not numerals.numerals(self._sample, self.decimal).is_not_null().any():
@@ -73,7 +77,7 @@ class TextCells(Cells):
         self._refuse(np.isinf(floats) | (np.isnan(floats) & ~self._gaps.to_numpy()), NUMBER_RANGE)
         if (plain != self.text).any():
             self._check_units(floats, notes)
-        if not len(numerals.loses_digits(plain, floats)):
+        if not numerals.needs_its_text(plain, floats):
             return Column(self.name, floats)
         written = plain.set(pl.Series(~(np.abs(floats) > 0)), "0")
         return Column(self.name, floats, written=numerals.written_cells(written))
@@ -81,9 +85,11 @@ class TextCells(Cells):
     def as_categories(self, notes: Notes) -> Column:
         if (numbers := self._as_numbered_categories(notes)) is not None:
             return numbers
-        counts = self.text.drop_nulls().rename("cell").value_counts()
+        known = self.text.drop_nulls()
         # Of several spellings, the most common one stands for all.
-        spellings = counts.sort("count", "cell", descending=[True, False])["cell"]
+        spellings = known.unique(maintain_order=True).gather(
+            np.argsort(-known.unique_counts().to_numpy().astype(int), kind="stable")
+        )
         first: dict[str, str] = {}
         labels: list[Any] = []
         for cell in spellings.to_list():
@@ -96,13 +102,17 @@ class TextCells(Cells):
 
     def _as_numbered_categories(self, notes: Notes) -> Column | None:
         """1 and 1.0 are one label. Codes such as 007, 5% or twenty digits stay text."""
-        if not self.text.str.contains("[0-9]").any() or self._unread.any():
+        if not self._has_digits or self._unread.any():
             return None
         floats = numerals.nearest_floats(self._numerals)
         is_code = self.text.str.contains(rf"^0[0-9]|%|{numerals.CURRENCY}").any()
-        if is_code or np.isinf(floats).any() or len(numerals.loses_digits(self._numerals, floats)):
+        if is_code or np.isinf(floats).any() or numerals.needs_its_text(self._numerals, floats):
             return None
         return CheckedFloats(self.source, self.name, floats, whole=True).as_categories(notes)
+
+    @cached_property
+    def _has_digits(self) -> bool:
+        return self.text.str.contains("[0-9]").any()
 
     @cached_property
     def _gaps(self) -> pl.Series:

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -10,17 +12,21 @@ from separatrix.core.errors import InputError, require_at_most
 from separatrix.readers.source import MAX_FILE_BYTES
 from separatrix.readers.table import Notes, listing, quoted
 
+MAX_SHEET_CELLS = 100_000_000
+
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+
 
 def sheet_text(content: bytes, name: str, wanted: str | int | None, notes: Notes) -> str:
     """The sheet that --sheet names, or else the first that holds anything."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            require_at_most(size, MAX_FILE_BYTES, f"bytes in {name}, once unpacked")
+            _require_small(zipfile.ZipFile(io.BytesIO(content)), name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = book.sheet_names if wanted is None else [_title(book.sheet_names, wanted, name)]
-        sheet = next((s for s in map(book.get_sheet_by_name, titles) if s.height), None)
-    except (CalamineError, zipfile.BadZipFile) as error:
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
+        sheet = next((sheet for sheet in sheets if sheet.height), None)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(f"{name}: not a workbook that can be read ({error})") from None
     if sheet is None:
         raise InputError.at(name, expected="rows of values", found="an empty sheet")
@@ -30,6 +36,19 @@ def sheet_text(content: bytes, name: str, wanted: str | int | None, notes: Notes
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows(map(_as_typed, row) for row in sheet.to_python())
     return text.getvalue()
+
+
+def _require_small(archive: zipfile.ZipFile, name: str) -> None:
+    """A sheet is loaded as a full rectangle, which one stray cell can make vast."""
+    size = sum(part.file_size for part in archive.infolist())
+    require_at_most(size, MAX_FILE_BYTES, f"bytes in {name}, once unpacked")
+    for part in archive.namelist():
+        with archive.open(part) as file:
+            corner = _LAST_CELL.search(file.read(2048))
+        if corner:
+            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(corner[1])))
+            advice = f"Is {(corner[1] + corner[2]).decode()} a stray cell?"
+            require_at_most(width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet", advice)
 
 
 def _as_typed(cell: object) -> object:

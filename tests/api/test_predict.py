@@ -1,0 +1,78 @@
+"""Predictions against hand calculations."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from separatrix import InputError, Layer, Model, Network, predict
+from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput, NumberTarget
+from separatrix.exporters.model_file import save_model
+
+INPUTS = (NumberInput("size", 10, 2, fill=12), CategoryInput("colour", ("blue", "red")))
+ROWS = {"colour": ["red", "blue", "blue"], "size": [10, 6, None]}
+SUMS = [3, -2, 1]
+
+
+def model(target, activation):
+    layer = Layer(np.array([[1.0, 3.0]]), np.zeros(1), activation)
+    return Model(Encoding(INPUTS, (target,)), Network((layer,)))
+
+
+CLASSIFIER = model(ClassTarget("sold", ("=no", "yes")), "sigmoid")
+
+
+def test_labels_and_probabilities():
+    result = predict(CLASSIFIER, ROWS, probabilities=True)
+    assert np.asarray(result).tolist() == ["yes", "=no", "yes"]
+    assert result.probabilities[:, 1] == pytest.approx([1 / (1 + math.exp(-z)) for z in SUMS])
+    assert result.probabilities.sum(axis=1) == pytest.approx(1)
+    assert "3 predictions" in repr(result)
+
+
+def test_numbers_come_back_in_the_users_units():
+    regressor = model(NumberTarget("price", 100, 10), "identity")
+    assert predict(regressor, ROWS).predictions.tolist() == [130, 80, 110]
+    with pytest.raises(InputError, match="predicts numbers"):
+        predict(regressor, ROWS, probabilities=True)
+    with pytest.raises(InputError, match=r"row 1.*overflow"):
+        steep = Network((Layer(np.array([[1e300, 0]]), np.zeros(1), "identity"),))
+        predict(Model(regressor.encoding, steep), {"size": [1e300], "colour": ["red"]})
+
+
+@pytest.mark.parametrize("activation", ["step", "sigmoid"])
+@pytest.mark.parametrize("size", [1, 10**400], ids=["small", "past floats"])
+def test_an_exact_network_predicts_exactly(activation, size):
+    # In floats 0.3 - 0.1 - 0.2 is below 0, and the second row is the same as the first.
+    network = Network((Layer.exact([[size, -size, -size]], [0], activation),))
+    rows = [[0.3, 0.1, 0.2], [Fraction(3, 10) - Fraction(1, 10**30), 0.1, 0.2], [1, 0, 0]]
+    assert predict(network, rows).predictions.tolist() == [1, 0, 1]
+
+
+def test_a_hidden_step_unit_is_exact_under_a_numeric_output():
+    layers = (Layer.exact([[1, -1, -1]], [0], "step"), Layer.exact([[5]], [2], "identity"))
+    encoding = Encoding(tuple(map(NumberInput, "abc")), (NumberTarget("y"),))
+    result = predict(Model(encoding, Network(layers)), [[0.3, 0.1, 0.2], [0, 1, 1]])
+    assert result.predictions.tolist() == [7, 2]
+
+
+def test_several_outputs():
+    network = Network((Layer.exact([[1, 1], [1, 1]], [-1, -2], "step"),))
+    assert predict(network, "xor").predictions.tolist() == [[0, 0], [1, 0], [1, 0], [1, 1]]
+
+
+def test_the_command(cli, tmp_path):
+    saved, rows, out = tmp_path / "model.json", tmp_path / "rows.csv", tmp_path / "out.csv"
+    save_model(CLASSIFIER, saved)
+    rows.write_text("colour,size,sold\nred,10,unknown\nblue,6,\n")
+    assert cli("predict", saved, rows).out == "sold\nyes\n'=no\n"
+    assert cli("predict", saved, rows, "--json").json["predictions"] == ["yes", "=no"]
+    assert cli("predict", saved, rows, "--probabilities", "--out", out).status == 0
+    assert out.read_text().startswith("sold,p(=no),p(yes)\nyes,0.047")
+    for source in (saved, rows):
+        assert "is an input" in cli("predict", saved, rows, "--out", source).err
+    rows.write_text("colour\nred\n")
+    run = cli("predict", saved, rows)
+    assert (run.status, run.out) == (2, "")
+    assert "expected the column 'size'" in run.err
