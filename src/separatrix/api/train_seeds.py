@@ -15,13 +15,12 @@ from separatrix.core.model import Model
 from separatrix.core.network import Network
 from separatrix.core.result import Result
 from separatrix.readers.data import load_dataset
-from separatrix.training.fit import EncodedSplit
 from separatrix.training.layout import network_from
 from separatrix.training.machines import run_jobs, seed_ranges, uses_machines
 from separatrix.training.options import split_options
 from separatrix.training.plan import Plan, make_plan
 from separatrix.training.scaling import fold
-from separatrix.training.seeds import TrainedSeeds, successes_among, train_some_seeds
+from separatrix.training.seeds import Fold, TrainedSeeds, successes_among, train_some_seeds
 from separatrix.training.splits import Split
 from separatrix.training.threads import using_threads
 
@@ -167,14 +166,14 @@ def train_seeds(
     plan = make_plan(dataset, training)
     first = training.get("seed", 0)
     seeds = range(first, first + training.get("seeds", USUAL_SEEDS))
-    encoded = EncodedSplit(dataset, plan, Split.whole(dataset))
+    fold = Fold(dataset, plan, Split.whole(dataset))
     with using_threads(threads):
         if uses_machines(cluster):
             ranges = seed_ranges(seeds, plan, dataset.rows)
-            jobs = [partial(train_some_seeds, encoded, plan, part) for part in ranges]
+            jobs = [partial(train_some_seeds, fold, plan, part) for part in ranges]
             parts: dict[int, TrainedSeeds] = {}
             run_jobs(jobs, parts.__setitem__, cluster)
             trained = TrainedSeeds.joined([parts[i] for i in range(len(jobs))])
         else:
-            trained = train_some_seeds(encoded, plan, seeds)
-    return SeedRuns(dataset, plan, encoded.encoding, seeds, trained)
+            trained = train_some_seeds(fold, plan, seeds)
+    return SeedRuns(dataset, plan, fold.encoded.encoding, seeds, trained)

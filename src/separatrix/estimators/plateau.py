@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix
 from separatrix.training.perceptron_fit import Perceptrons
 
@@ -21,7 +22,7 @@ def is_separable(perceptrons: Perceptrons) -> bool | None:
         return None
     counted = np.arange(rows.count) if rows.weights is None else np.flatnonzero(rows.weights)
     width = rows.inputs.shape[1]
-    budget = _LEAST_BUDGET + perceptrons.epochs_done * len(units) * rows.count * width
+    work = _LEAST_BUDGET + perceptrons.epochs_done * len(units) * rows.count * width
     unsettled = np.sort(units[units["mistakes"] > 0], order="mistakes")["label"][::-1]
     # Noise shows in a few rows, which spares a look at all of them.
     for stride in dict.fromkeys([max(len(counted) // (20 * width + 200), 1), 1]):
@@ -32,7 +33,7 @@ def is_separable(perceptrons: Perceptrons) -> bool | None:
         for label in unsettled:
             positive = part.targets == label
             try:
-                answer = decide_separability(inputs, positive, bias=rule.bias, budget=budget)
+                answer = decide_separability(inputs, positive, bias=rule.bias, budget=Budget(work))
             except BudgetSpentError:
                 return None
             if not isinstance(answer, Separator):

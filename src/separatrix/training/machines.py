@@ -15,8 +15,8 @@ from separatrix.training.threads import run_tasks, using_threads
 
 T = TypeVar("T")
 
-# A job takes about a second: long beside the cost of sending it, and little to lose.
-_JOB_WORK = 4 * 10**9
+# A job takes some tenths of a second: long beside the cost of sending it, and little to lose.
+_JOB_WORK = 10**9
 # Seeds train side by side in vector lanes, so a job holds a multiple of this many.
 _SEEDS_TOGETHER = 16
 _MOST_NUMBERS_IN_A_JOB = 10**7
@@ -27,9 +27,8 @@ def seed_ranges(seeds: range, plan: Plan, rows: int) -> list[range]:
     """The seeds, cut into jobs. The cuts depend on the work alone, never on the machine."""
     architecture, recipe = plan.architecture, plan.recipe
     work = recipe.epochs * work_of(architecture, rows, recipe.batch_size)
-    size = min(
-        _JOB_WORK // work, _MOST_NUMBERS_IN_A_JOB // (recipe.epochs + architecture.parameters)
-    )
+    numbers = recipe.epochs + architecture.parameters
+    size = min(_JOB_WORK // work, _MOST_NUMBERS_IN_A_JOB // numbers)
     together = _SEEDS_TOGETHER if architecture.parameters <= MOST_PARAMETERS_IN_SEED_LANES else 1
     size = max(size // together, 1) * together
     return [seeds[start : start + size] for start in range(0, len(seeds), size)]

@@ -11,7 +11,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.errors import DivergenceError
 from separatrix.core.steps import Ties
-from separatrix.training.examples import _frozen as read_only
+from separatrix.training.examples import read_only
 from separatrix.training.kernels.simd import VECTOR_BYTES
 from separatrix.training.layout import aligned_zeros
 from separatrix.training.perceptron_kernels import (

@@ -8,7 +8,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.network import Architecture
-from separatrix.training.examples import _frozen as read_only
+from separatrix.training.examples import read_only
 from separatrix.training.kernels.compiler import entry_point
 
 # A spread below this share of the mean is rounding noise.

@@ -1,15 +1,34 @@
-"""What remains of many seeds after training, in arrays that travel between machines."""
+"""Many seeds on one split, in values that can travel between machines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
-from separatrix.training.fit import EncodedSplit, fit
+from separatrix.training.fit import EncodedSplit, Fit, fit
 from separatrix.training.plan import Plan
+from separatrix.training.splits import Split
 from separatrix.training.success import succeeded
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """A split, which is encoded on first use by the machine that trains on it."""
+
+    data: Dataset
+    plan: Plan
+    split: Split
+
+    @cached_property
+    def encoded(self) -> EncodedSplit:
+        return EncodedSplit(self.data, self.plan, self.split)
+
+    def fit(self, plan: Plan, seeds: range) -> Fit:
+        """Any plan with the same `EncodedSplit.key` will do."""
+        return fit(self.encoded, plan, np.arange(seeds.start, seeds.stop))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +46,10 @@ class TrainedSeeds:
         return cls(*map(np.concatenate, columns))
 
 
-def train_some_seeds(encoded: EncodedSplit, plan: Plan, seeds: range) -> TrainedSeeds:
-    done = fit(encoded, plan, np.arange(seeds.start, seeds.stop))  # type: ignore[arg-type]
-    trainer = done.trainer
-    return TrainedSeeds(
-        trainer.parameters(), done.history.loss, done.train_scores, trainer.diverged
-    )
+def train_some_seeds(fold: Fold, plan: Plan, seeds: range) -> TrainedSeeds:
+    done = fold.fit(plan, seeds)
+    trainer, losses = done.trainer, done.history.loss
+    return TrainedSeeds(trainer.parameters(), losses, done.train_scores, trainer.diverged)
 
 
 def successes_among(scores: Array, diverged: Array, best: float, data: Dataset) -> Array:

@@ -1,0 +1,99 @@
+"""A sweep's finished jobs on disk, so that an interrupted sweep can go on."""
+
+import hashlib
+import json
+import os
+import threading
+import time
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.errors import InputError
+from separatrix.exporters.files import write_atomically
+from separatrix.training.sweep import Grid, Job
+
+_FORMAT = "separatrix sweep checkpoint 1"
+_SECONDS_BETWEEN_SAVES = 5
+
+
+def _digest(*parts: str | Array) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() if isinstance(part, str) else part.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _folds_digest(grid: Grid) -> str:
+    columns = (*grid.data.inputs, grid.data.target)
+    kinds = [(column.values.dtype.str, len(column.categories or ())) for column in columns]
+    header = repr((version("separatrix"), grid.split_seed, grid.data.is_complete, kinds))
+    return _digest(header, *(column.values for column in columns))
+
+
+class Checkpoint:
+    """Scores, filed under a digest of the rows, the folds and the job. It holds no rows.
+
+    A named file is kept. Otherwise it lies in the user's cache folder until the sweep is done.
+    """
+
+    def __init__(self, grid: Grid, path: Path | None, *, resume: bool) -> None:
+        self._is_named, folds = path is not None, _folds_digest(grid)
+        self._keys = {job: _digest(folds, job.description) for job in grid.jobs}
+        self.path = path or _cache_folder() / f"{_digest(*self._keys.values())}.json"
+        self._lock, self._saved_at = threading.Lock(), time.monotonic()
+        self._entries = self._read()
+        self.results: dict[Job, Array] = {}
+        for job, key in self._keys.items():
+            if resume and key in self._entries and self._entries[key].shape == (3, len(job.seeds)):
+                self.results[job] = self._entries[key]
+
+    def _read(self) -> dict[str, Array]:
+        try:
+            document = json.loads(self.path.read_bytes())
+            return {key: np.array(rows, float) for key, rows in document[_FORMAT].items()}
+        except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            if self._is_named and self.path.exists():
+                raise InputError.at(
+                    str(self.path),
+                    expected="a sweep's checkpoint, or a new file",
+                    found="something else",
+                    advice="It was left as it is.",
+                ) from None
+            return {}
+
+    def add(self, job: Job, result: Array) -> None:
+        """Any thread may call this."""
+        with self._lock:
+            self.results[job] = self._entries[self._keys[job]] = result
+            if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+                self.save()
+
+    def save(self) -> bool:
+        """Returns whether it could. A read-only cache folder does not stop a sweep."""
+        entries = {key: result.tolist() for key, result in self._entries.items()}
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, json.dumps({_FORMAT: entries}))
+        except OSError:
+            if self._is_named:
+                raise
+            return False
+        finally:
+            self._saved_at = time.monotonic()
+        return True
+
+    def close(self) -> None:
+        """The sweep is done."""
+        if self._is_named:
+            self.save()
+            return
+        with suppress(OSError):
+            self.path.unlink()
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "separatrix", "sweeps")

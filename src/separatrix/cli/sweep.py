@@ -1,0 +1,67 @@
+"""`separatrix sweep`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
+from separatrix.cli.output import JsonFlag, show, showing_progress
+from separatrix.core.errors import InputError
+
+
+def sweep(
+    data: DataArgument,
+    /,
+    *,
+    vary: list[str] | None = None,
+    out: Path | None = None,
+    csv: Annotated[bool, Parameter(negative="")] = False,
+    json: JsonFlag = False,
+    threads: int | None = None,
+    cluster: str | None = None,
+    checkpoint: Path | None = None,
+    resume: bool = True,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> int:
+    """Success rates and scores over settings and seeds. After Ctrl-C, run it again to go on.
+
+    Example: separatrix sweep xor --vary hidden=2,4,8x8 --vary activation=relu,tanh
+
+    Parameters
+    ----------
+    vary
+        A training flag and its values. Repeat it to train every combination.
+    out
+        Also write the table to this file: JSON if its name ends in .json, and otherwise CSV.
+    csv
+        Print the table as CSV.
+    threads
+        The default is all cores. The numbers are the same for any count.
+    cluster
+        Train on the workers of the Dask scheduler at this address.
+    checkpoint
+        Keep finished work in this file, also after the sweep, so that a wider one can reuse it.
+    resume
+        With --no-resume, train everything anew.
+    """
+    from separatrix.api.sweep import sweep as run
+    from separatrix.api.sweep_result import SweepInterrupted
+
+    if csv and json:
+        raise InputError("choose one of --csv and --json")
+    flags: dict[str, Any] = {**(reading or {}), **(training or {}), "vary": vary or ()}
+    flags |= {"threads": threads, "cluster": cluster, "checkpoint": checkpoint, "resume": resume}
+    try:
+        with showing_progress():
+            result, status = run(data, out=out, **flags), 0
+    except SweepInterrupted as interrupt:
+        print(f"Interrupted. {interrupt}", file=sys.stderr)
+        result, status = interrupt.sweep, 130
+    if csv:
+        sys.stdout.write(result.to_csv())
+    else:
+        show(result, json)
+    return status
