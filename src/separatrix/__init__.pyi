@@ -23,3 +23,4 @@ from .estimators.classifier import MLPClassifier as MLPClassifier
 from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.regressor import MLPRegressor as MLPRegressor
 from .readers.model_file import load_model as load_model
+from .web.server import playground as playground

@@ -1,4 +1,4 @@
-"""`diagnose`: can the network represent the data, can training find that, and does it generalize?"""
+"""`diagnose`: why a network does or does not fit the data."""
 
 import os
 from dataclasses import replace
@@ -62,7 +62,7 @@ def diagnose(
         own_model = read_user_model(model, fitted=fitted, **{k: keywords.pop(k) for k in objects})
     training, reading = split_options(keywords)
     given = {key: value for key, value in reading.items() if value is not None}
-    task = {"task": own_model.task} if own_model and own_model.task else {}
+    task: dict[str, Any] = {"task": own_model.task} if own_model and own_model.task else {}
     # Another library's model takes every column that it is given.
     keep_ids = own_model is not None and own_model.library != "file"
     dataset = load_dataset(data, y, keep_numeric_ids=keep_ids, **task | given)

@@ -22,11 +22,11 @@ class NextStep:
 
 
 def _simplest_first(trials: Sequence[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda t: (len(t.changes), t.plan.architecture.parameters))
+    return sorted(trials, key=lambda t: (t.plan.architecture.parameters, len(t.changes)))
 
 
 def best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
-    """A trial with more changes, or more weights, has to be better by `slack` to be chosen."""
+    """A trial with more weights, or more changes, has to be better by `slack` to be chosen."""
     ordered = _simplest_first(trials)
 
     def choose(scores: Array) -> int:
@@ -39,4 +39,5 @@ def best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
 
 def surest(trials: Sequence[Trial]) -> Trial:
     """On a whole table: the trial whose seeds most often get every row."""
-    return max(_simplest_first(trials), key=lambda t: (t.share_reaching(1), t.seed_scores.mean()))
+    fewest_changes = sorted(_simplest_first(trials), key=lambda t: len(t.changes))
+    return max(fewest_changes, key=lambda t: (t.share_reaching(1), t.seed_scores.mean()))

@@ -9,20 +9,22 @@ from separatrix.core.dataset import Dataset
 from separatrix.core.evidence import SuccessRate
 from separatrix.core.progress import report_progress
 from separatrix.diagnosis import data_checks, searches
+from separatrix.diagnosis.boolean_proofs import by_construction
 from separatrix.diagnosis.causes import Cause, find_causes
 from separatrix.diagnosis.data_checks import Caution
 from separatrix.diagnosis.held_out import describe_generalization, joined, trial_on_file
 from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.next_step import NextStep, best_on_held_out, surest
+from separatrix.diagnosis.proofs import settle_by_proof
 from separatrix.diagnosis.remedies import network_remedies, recipe_remedies
-from separatrix.diagnosis.represent import Question, settle_by_proof
+from separatrix.diagnosis.represent import Question
 from separatrix.diagnosis.result import Diagnosis, Training
 from separatrix.diagnosis.searches import Sizes
 from separatrix.diagnosis.step_units import diagnose_step_units
 from separatrix.diagnosis.symptoms import measure_symptoms
-from separatrix.diagnosis.trial import FLOOR, Estimate, Trial
+from separatrix.diagnosis.trial import FLOOR, Estimate
 from separatrix.diagnosis.verdict import Evidence, FileTest, Judge
-from separatrix.diagnosis.witness import by_construction, train_witness, witness_in
+from separatrix.diagnosis.witness import train_witness, witness_in
 from separatrix.training.fit import Fit, row_scores
 from separatrix.training.success import RELIABLE_SHARE
 
@@ -109,6 +111,7 @@ class _Investigation:
             proved or pending,
             self.user,
             scores,
+            self.seeds.test_scores if self.user.holds_out else None,
             standing_score=standing,
             file_test=file_test,
         )
@@ -158,17 +161,19 @@ class _Investigation:
         self.trials += lab.trials([cure], "the cure", always=True) if cure else []
         if self.data.is_complete:
             return self._surest_step()
-        if verdict == "generalization" or not (cure or judge.decision.better):
-            self.trials += searches.overfit_cures(lab) if self.user.holds_out else []
         retrain = judge.decision.reason == "as-it-stands"
-        candidates = self.trials
-        if verdict == "optimization":
-            candidates = [t for t in candidates if t.train_score > judge.train_score - judge.matter]
+        if verdict in ("capacity", "optimization"):
+            floor = judge.train_score - judge.matter
             candidates = [
-                t for t in candidates if t.changes or (retrain and not cure)
-            ] or self.trials
-        step = best_on_held_out(candidates, judge.matter / 3)
-        if not (step.changes or retrain):
+                t for t in self.trials if t.train_score > floor and (t.changes or retrain)
+            ]
+        else:
+            self.trials += searches.overfit_cures(lab) if self.user.holds_out else []
+            ceiling = judge.train_score + judge.matter if verdict == "generalization" else np.inf
+            candidates = [t for t in self.trials if t.train_score < ceiling]
+        step = best_on_held_out(candidates or self.trials, judge.matter / 3)
+        no_gain = step.score is not None and step.score.value <= self.user.expected_rows.mean()
+        if not retrain and (not step.changes or (no_gain and verdict != "optimization")):
             return None
         if self.test:
             on_file = trial_on_file(lab, self.test, step.changes)

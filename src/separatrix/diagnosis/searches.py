@@ -73,7 +73,7 @@ def larger_networks(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
 
 @dataclass(frozen=True, eq=False)
 class Sizes:
-    """What capacity the job takes. `bottleneck` is a hidden layer, from 1, that holds the rest back."""
+    """What the job takes. `bottleneck` is a hidden layer, from 1, that holds the rest back."""
 
     trials: tuple[Trial, ...] = ()
     smallest: Trial | None = None
@@ -144,6 +144,8 @@ def overfit_cures(lab: Lab) -> list[Trial]:
     later: list[Changes] = [{"l2": one_digit(factor * l2)} for factor in (50, 3)]
     if max(hidden, default=0) > 3:
         first.append({"hidden": (max(min(hidden[0] // 4, 8), 2),)})
+    if lab.model is None and len(lab.data.inputs) >= 10:  # L1 drops columns that do not matter.
+        first.append({"l1": one_digit(0.5 / lab.data.rows)})
     trials = lab.trials(first, "cures for overfitting", essential=True)
     return trials + lab.trials(later, "more weight decays")
 

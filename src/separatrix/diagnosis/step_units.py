@@ -1,12 +1,14 @@
 """Hidden step units have no gradient, so for them only representation is judged."""
 
+from separatrix.diagnosis.boolean_proofs import by_construction
 from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.next_step import NextStep
-from separatrix.diagnosis.represent import Question, Representation, settle_by_proof
+from separatrix.diagnosis.proofs import settle_by_proof
+from separatrix.diagnosis.represent import Question, Representation
 from separatrix.diagnosis.result import Diagnosis
 from separatrix.diagnosis.trial import Estimate
 from separatrix.diagnosis.verdict import Gap
-from separatrix.diagnosis.witness import by_construction, train_step_witness
+from separatrix.diagnosis.witness import train_step_witness
 
 _WIDTHS = (2, 3, 4, 5, 6, 8, 12, 16, 32, 64)
 

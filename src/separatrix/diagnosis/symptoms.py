@@ -1,9 +1,11 @@
 """Statistics of the user's run. They only suggest what to try: a cause has to be tested."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 from separatrix.core.network import Network
 from separatrix.training.fit import Fit, start_trainer
@@ -72,12 +74,14 @@ def measure_symptoms(trained: Fit, plan: Plan) -> Symptoms:
     return Symptoms(max(dead), max(saturated), ratio, bool(trained.trainer.diverged.any()))
 
 
-def decades_off_scale(values: np.ndarray) -> float:
+def decades_off_scale(values: Array) -> float:
     """How many powers of ten a column's spread or offset is from what standardizing gives."""
     known = values[~np.isnan(values)].astype(float)
     spread = float(known.std()) if len(known) else 0.0
     size = float(np.sqrt(np.mean(known**2))) if len(known) else 0.0
-    return max(abs(np.log10(spread)), np.log10(size)) if spread else np.log10(max(size, 1.0))
+    if not spread:
+        return math.log10(max(size, 1.0))
+    return max(abs(math.log10(spread)), math.log10(size))
 
 
 def inputs_off_scale(data: Dataset) -> float:

@@ -16,7 +16,7 @@ from separatrix.training.success import (
     RELIABLE_SHARE,
     majority_share,
     point_scale,
-    succeeded,
+    success_goal,
     success_tolerance,
 )
 
@@ -27,7 +27,7 @@ Reason: TypeAlias = Literal[
 ]  # fmt: skip
 
 # Multiples of the points that matter.
-_CLEARLY_WORSE, _TOO_LARGE_TO_IGNORE, _FAR_BETTER = 2.5, 2.5, 5
+_CLEARLY_WORSE, _TOO_LARGE_TO_IGNORE, _FAR_BETTER = 3.5, 2.5, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,8 @@ class FileTest:
 class Evidence:
     """What the experiments showed.
 
-    seed_scores     training scores of many seeds of the user's plan, on the first split
+    seed_scores     training scores of many seeds of the user's plan, on the first split,
+                    and `seed_test_scores` on its held-out rows
     recipes         the same architecture, or a shallower one, trained otherwise
     larger          larger networks, and those with other activations
     searched        whether the budget covered both of these searches, or they were not needed
@@ -54,6 +55,7 @@ class Evidence:
     represent: Representation
     user: Trial
     seed_scores: Array
+    seed_test_scores: Array | None = None
     recipes: tuple[Trial, ...] = ()
     larger: tuple[Trial, ...] = ()
     searched: bool = True
@@ -114,23 +116,35 @@ class Judge:
         return max(float(self.evidence.seed_scores.max()), self.train_score, *others)
 
     @cached_property
-    def success_goal(self) -> float:
-        """The training score from which a seed counts as a success."""
-        scores = self.evidence.seed_scores
+    def own_goal(self) -> float:
+        """The training score from which a seed counts as doing as well as the best of its recipe.
+
+        It is eased only where the seeds that miss it lose nothing on held-out rows.
+        """
+        scores, held_out = self.evidence.seed_scores, self.evidence.seed_test_scores
         best = float(scores.max())
-        goal = 1.0 if self.data.is_complete else best - success_tolerance(best, self.data)
-        if succeeded(scores, best, self.data).mean() < RELIABLE_SHARE:
-            goal = self.reach(self.user, best)
+        goal = success_goal(best, self.data)
+        if held_out is None or (scores >= goal).mean() >= RELIABLE_SHARE:
+            return goal
+        goal = self.reach(self.user, best)
+        near, tenth = scores >= goal, float(np.quantile(scores, 1 - RELIABLE_SHARE, method="lower"))
+        lost = held_out[near].mean() - np.fmax(held_out[scores <= tenth], FLOOR).mean()
+        harmless = lost <= success_tolerance(float(held_out[near].mean()), self.data)
+        return min(goal, tenth) if harmless and best - tenth < _FAR_BETTER * self.matter else goal
+
+    @cached_property
+    def success_goal(self) -> float:
+        """The same, against the best of any recipe that does clearly better."""
         gap = self.recipe_gap
-        if gap and gap.better and self.is_clear(gap) and not self.data.is_complete:
-            halfway = (max(self.train_score, 0) + gap.better.train_score) / 2
-            goal = max(goal, self.reach(gap.better, gap.better.best_train_score), halfway)
-        return goal
+        if self.data.is_complete or not (gap and gap.better and self.is_clear(gap)):
+            return self.own_goal
+        halfway = (max(self.train_score, 0) + gap.better.train_score) / 2
+        return max(self.own_goal, self.reach(gap.better, gap.better.best_train_score), halfway)
 
     @cached_property
     def successes(self) -> SuccessRate:
         scores = self.evidence.seed_scores
-        return SuccessRate(int((scores >= self.success_goal - 1e-9).sum()), len(scores))
+        return SuccessRate(int((scores >= self.success_goal).sum()), len(scores))
 
     @cached_property
     def recipe_gap(self) -> Gap | None:
@@ -158,10 +172,11 @@ class Judge:
     @cached_property
     def seed_gap(self) -> Gap | None:
         """What unlucky seeds cost. A fitted model has had its luck already."""
-        scores = np.fmax(self.evidence.seed_scores, FLOOR)
-        goal = self.reach(self.user, float(scores.max()))
-        if self.evidence.standing_score is not None or (scores >= goal).mean() >= RELIABLE_SHARE:
+        scores = self.evidence.seed_scores
+        reliable = (scores >= self.own_goal).mean() >= RELIABLE_SHARE
+        if reliable or self.evidence.standing_score is not None:
             return None
+        scores = np.fmax(scores, FLOOR)
         cost = max(float(scores.max() - scores.mean()), 1.01 * self.matter)
         return Gap("optimization", "unreliable", Estimate(cost))
 
@@ -238,13 +253,15 @@ class Judge:
     def decision(self) -> Gap:
         if self.data.is_complete:
             return self._on_whole_table()
+        nothing = Estimate(0.0)
+        if not self.evidence.searched:  # A gap that was never measured may be the largest.
+            return Gap("undecided", "budget", nothing)
         candidates = (self.recipe_gap, self.seed_gap, self.capacity_gap, self.overfit_gap)
         gaps = sorted(filter(None, candidates), key=lambda gap: -gap.cost.value)
-        if clear := next(filter(self.is_clear, gaps), None):
-            return clear
-        nothing = Estimate(0.0)
-        if not self.evidence.searched:
-            return Gap("undecided", "budget", nothing)
+        if clear := list(filter(self.is_clear, gaps)):
+            # Where more of the training rows could be fitted to good effect, overfit must cost
+            # twice as much to be the verdict.
+            return max(clear, key=lambda gap: gap.cost.value / (1 + (gap.reason == "overfit")))
         if gaps and gaps[0].cost.value > _TOO_LARGE_TO_IGNORE * self.matter:
             return Gap("undecided", "overlap", gaps[0].cost, gaps[0].better)
         trials = (self.user, *self.evidence.recipes, *self.evidence.larger)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -28,10 +29,6 @@ def _fit_all_rows(lab: Lab, changes: Changes, essential: bool) -> Fit | None:
     if not lab.affords(seeds * lab.cost(plan, split), _PURPOSE, essential):
         return None
     return lab.run_all([lambda: lab.fit(plan, split, seeds)], _PURPOSE)[0]
-
-
-def by_construction(question: Question) -> Representation | None:
-    return None
 
 
 def witness_in(question: Question, trained: Fit) -> Representation | None:
@@ -84,7 +81,7 @@ def train_step_witness(lab: Lab, question: Question) -> Representation | None:
         fired = ExactMatrix(Network((first,))(question.inputs.floats))
         unit = decide_separability(fired, question.target.values == 1)
         if isinstance(unit, Separator):
-            later = carry_sign(rest, np.array(unit.weights, dtype=object), unit.bias)
+            later = carry_sign(rest, np.array(unit.weights, dtype=object), Fraction(unit.bias))
             if found := question.witnessed(Network((first, *later.layers))):
                 return found
     return None

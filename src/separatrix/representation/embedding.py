@@ -10,16 +10,16 @@ from separatrix.core.exact import to_fractions
 from separatrix.core.network import Architecture, Layer, Network
 
 
-def _padded(architecture: Architecture, layers: list[tuple[Array, Array]]) -> Network:
+def padded(architecture: Architecture, layers: list[tuple[Array, Array]]) -> Network:
     """The layers, with idle units added up to the architecture's widths."""
-    padded = []
+    grown = []
     shapes = zip(pairwise(architecture.widths), architecture.activations, strict=True)
     for (weights, biases), ((inputs, units), activation) in zip(layers, shapes, strict=True):
         matrix = np.full((units, inputs + 1), Fraction(0), object)
         matrix[: len(weights), : weights.shape[1]] = to_fractions(weights)
         matrix[: len(biases), -1] = to_fractions(biases)
-        padded.append(Layer(matrix[:, :-1], matrix[:, -1], activation))
-    return Network(tuple(padded), architecture.leak)
+        grown.append(Layer(matrix[:, :-1], matrix[:, -1], activation))
+    return Network(tuple(grown), architecture.leak)
 
 
 def carry_sign(architecture: Architecture, weights: Array, bias: Fraction) -> Network:
@@ -33,7 +33,7 @@ def carry_sign(architecture: Architecture, weights: Array, bias: Fraction) -> Ne
     if architecture.widths[-1] == 2:
         last_weights, last_bias = layers.pop()
         layers.append((np.vstack([-last_weights, last_weights]), np.r_[-last_bias, last_bias]))
-    return _padded(architecture, layers)
+    return padded(architecture, layers)
 
 
 def carry_sums(architecture: Architecture, weights: Array, biases: Array) -> Network | None:
@@ -42,4 +42,4 @@ def carry_sums(architecture: Architecture, weights: Array, biases: Array) -> Net
     if set(architecture.activations[:-1]) - {"identity"} or min(architecture.widths[1:]) < units:
         return None
     relay = np.eye(units, dtype=int), np.zeros(units, int)
-    return _padded(architecture, [(weights, biases), *[relay] * len(architecture.hidden)])
+    return padded(architecture, [(weights, biases), *[relay] * len(architecture.hidden)])

@@ -11,7 +11,7 @@ from separatrix.core.arrays import Array
 Scoring = Literal["one-of", "each", "number"]
 
 
-def _frozen(array: Array) -> Array:
+def read_only(array: Array) -> Array:
     """A flat read-only view, so that users' read-only arrays need no second compilation."""
     view = array.reshape(-1)
     view.flags.writeable = False
@@ -47,8 +47,8 @@ class Examples:
         sparse = None
         if not isinstance(inputs, np.ndarray):
             sparse = (
-                _frozen(inputs.indptr.astype(np.int64)),
-                _frozen(inputs.indices.astype(np.int64)),
+                read_only(inputs.indptr.astype(np.int64)),
+                read_only(inputs.indices.astype(np.int64)),
             )
             inputs = inputs.data
         weighted = factors = np.empty((0, 1), dtype)
@@ -59,7 +59,7 @@ class Examples:
         if scaling is not None:
             factors = np.array([scaling[0], 1 / scaling[1]], dtype)
         entries = np.ascontiguousarray(inputs, dtype)
-        dense = _frozen(entries), _frozen(weighted), _frozen(factors), rows
+        dense = read_only(entries), read_only(weighted), read_only(factors), rows
         return cls(rows, width, weighted.shape[1] - 1, dense, sparse)
 
     @property

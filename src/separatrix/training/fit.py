@@ -117,13 +117,11 @@ class Fit:
         assert outputs is not None
         target = self.encoded.encoding.targets[0]
         if isinstance(target, NumberTarget):
-            return target.center + target.scale * outputs[..., 0].astype(float)
+            return np.asarray(target.center + target.scale * outputs[..., 0].astype(float))
         return choose_labels(outputs)
 
 
-def start_trainer(
-    encoded: EncodedSplit, plan: Plan, seeds: Sequence[int], *, alone: bool = False
-) -> Trainer:
+def require_trainable(plan: Plan, seeds: int) -> None:
     architecture = plan.architecture
     if "step" in architecture.activations:
         raise InputError(
@@ -131,16 +129,25 @@ def start_trainer(
             "`separatrix synthesize` for a Boolean function."
         )
     advice = "Use fewer seeds at a time, and --seed to go on from there."
-    weights = len(seeds) * architecture.parameters
+    weights = seeds * architecture.parameters
     require_at_most(weights, MOST_WEIGHTS_IN_ALL_SEEDS, "weights in all seeds together", advice)
-    losses = len(seeds) * plan.recipe.epochs
+    losses = seeds * plan.recipe.epochs
     require_at_most(losses, MOST_LOSSES_IN_ALL_SEEDS, "epochs in all seeds together", advice)
+
+
+def start_trainer(
+    encoded: EncodedSplit, plan: Plan, seeds: Sequence[int] | Array, *, alone: bool = False
+) -> Trainer:
+    require_trainable(plan, len(seeds))
+    architecture = plan.architecture
     # A user's pipeline may change the number of columns.
     architecture = replace(architecture, widths=(encoded.training.width, *architecture.widths[1:]))
     return Trainer(architecture, plan.recipe, seeds, scoring=encoded.scoring, alone=alone)
 
 
-def fit(encoded: EncodedSplit, plan: Plan, seeds: Sequence[int], *, alone: bool = False) -> Fit:
+def fit(
+    encoded: EncodedSplit, plan: Plan, seeds: Sequence[int] | Array, *, alone: bool = False
+) -> Fit:
     trainer = start_trainer(encoded, plan, seeds, alone=alone)
     history = trainer.advance(encoded.training, plan.recipe.epochs, encoded.validation)
     return Fit(encoded, trainer, history)

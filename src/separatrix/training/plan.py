@@ -76,24 +76,26 @@ def usual_recipe(data: Dataset) -> Recipe:
     loss = usual_loss(data, usual_output(data))
     if data.is_complete:
         batch_size = min(data.rows, 64)
-        steps = 1_000 if data.rows <= 16 else 10_000
+        steps: float = 1_000 if data.rows <= 16 else 10_000
         return Recipe(
             loss, lr=0.02, epochs=epochs_for(steps, data.rows, batch_size), batch_size=batch_size
         )
     batch_size = min(data.rows, 32 if data.rows < 2_000 else 64 if data.rows < 100_000 else 256)
-    steps = min(max(2 * data.rows, 2_000), 12_000)
+    steps = min(max(0.8 * data.rows, 2_000), 16_000)
     return Recipe(
         loss,
         lr=USUAL_RATES["adam"],
         epochs=epochs_for(steps, data.rows, batch_size),
         batch_size=batch_size,
-        l2=min(one_digit(0.2 / data.rows), 1e-3),
+        l2=min(one_digit(0.4 / data.rows), 1e-3),
     )
 
 
 def usual_hidden(data: Dataset) -> tuple[int, ...]:
     if data.is_complete:
         return (16,) if data.rows <= 8 else (32,) if data.rows <= 256 else (64,)
+    if input_width(data) <= 3:  # With so few inputs, what is hard is the shape of the boundary.
+        return (32, 32)
     return (32,) if data.rows < 2_000 else (64,) if len(data.labels) <= 10 else (128,)
 
 

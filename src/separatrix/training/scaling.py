@@ -14,6 +14,8 @@ from separatrix.training.kernels.compiler import entry_point
 # A spread below this share of the mean is rounding noise.
 _NOISE = 2e-15
 _SMALLEST_SQUARE = 1e-290
+# Folding in an offset of more than this many spreads costs more digits than float32 can spare.
+LARGE_OFFSET = 100
 
 
 @entry_point
@@ -80,6 +82,10 @@ class Scaling:
     @cached_property
     def scales(self) -> Array:
         return np.where(self.spreads > _NOISE * np.abs(self.centers), self.spreads, 1.0)
+
+    @cached_property
+    def has_large_offsets(self) -> bool:
+        return bool((np.abs(self.centers) > LARGE_OFFSET * self.scales).any())
 
     def merged(self, other: "Scaling", dtype: np.dtype[Any]) -> "Scaling":
         """The scaling of both sets of rows together."""

@@ -19,7 +19,7 @@ def majority_share(data: Dataset) -> float:
 
 def point_scale(data: Dataset) -> float:
     """1, or less where one class is so common that few points are at stake."""
-    return min(1.0, 3 * (1 - majority_share(data)))
+    return min(1.0, 5 * (1 - majority_share(data)))
 
 
 def success_tolerance(best: float, data: Dataset) -> float:
@@ -31,7 +31,10 @@ def success_tolerance(best: float, data: Dataset) -> float:
     return max(POINTS_THAT_MATTER * point_scale(data), 2 * math.sqrt(variance / data.rows))
 
 
-def succeeded(train_scores: Array, best: float, data: Dataset) -> Array:
+def success_goal(best: float, data: Dataset) -> float:
     """Every row of a whole truth table, or else close to `best`, the architecture's best run."""
-    goal = 1.0 if data.is_complete else best - success_tolerance(best, data)
-    return np.asarray(train_scores >= goal - 1e-9)
+    return 1.0 if data.is_complete else best - success_tolerance(best, data) - 1e-9
+
+
+def succeeded(train_scores: Array, best: float, data: Dataset) -> Array:
+    return np.asarray(train_scores >= success_goal(best, data))

@@ -57,7 +57,7 @@ def verdict_sentence(result: Diagnosis) -> str:
         case "cannot-represent":
             return "This network cannot represent the data, however it is trained."
         case "larger-is-better" if better:
-            return f"This network fell short under every recipe, and {better.plan.network_text} does better."
+            return f"It fell short under every recipe, and {better.plan.architecture} does better."
         case "recipe":
             return "This network can do clearly better than this recipe makes it do."
         case "as-it-stands":
@@ -145,14 +145,14 @@ def causes(result: Diagnosis) -> list[str]:
 def _caution(caution: Caution) -> str:
     match caution.kind:
         case "repeated-rows":
-            return f"{caution.value:,.0f} held-out rows also occur in training, which flatters the score."
-        case "giveaway":
-            return f"Column {caution.subject!r} alone gives the target away. If it is a leak, --drop it."
-        case "shifted":
             return (
-                f"The test file looks unlike the training file, most in column {caution.subject!r}."
+                f"{caution.value:,.0f} held-out rows occur in training too, and flatter the score."
             )
-    return f"Only {percent(caution.value)} of the held-out rows of class {caution.subject!r} are right."
+        case "giveaway":
+            return f"Column {caution.subject!r} alone gives the target away. Is it a leak?"
+        case "shifted":
+            return f"The test file is unlike the training file, most in {caution.subject!r}."
+    return f"Only {percent(caution.value)} of held-out rows of class {caution.subject!r} are right."
 
 
 def _symptoms(result: Diagnosis) -> Iterator[str]:
@@ -177,7 +177,8 @@ def notes(result: Diagnosis) -> Iterator[str]:
         depth = {True: " Depth helped.", False: " Depth did not help.", None: ""}[
             sizes.depth_helped
         ]
-        yield f"The smallest network seen to do the job is {sizes.smallest.plan.network_text}.{depth}"
+        smallest = sizes.smallest.plan.network_text
+        yield f"The smallest network seen to do the job is {smallest}.{depth}"
     if general and general.learning_curve and result.verdict in ("generalization", "undecided"):
         half, whole = (
             score_text(result, point.test_score) for point in general.learning_curve[-2:]

@@ -14,7 +14,7 @@ from separatrix.core.exact import to_fraction
 from separatrix.core.network import Architecture, Network
 from separatrix.core.separation import Certificate
 from separatrix.core.truth_table import DONT_CARE, TruthTable
-from separatrix.representation.embedding import _padded
+from separatrix.representation.embedding import padded
 from separatrix.representation.synthesis.activations import (
     RECTIFIERS,
     Stage,
@@ -86,7 +86,7 @@ class _Plan:
         last = decisive(outputs)
         if self.architecture.widths[-1] > len(last):
             last = np.vstack([-last, last])
-        return _padded(self.architecture, chained(stages, last))
+        return padded(self.architecture, chained(stages, last))
 
     def _working_stage(self, gain: int) -> Stage:
         if not self.ramps:

@@ -50,4 +50,5 @@ def render(result: Diagnosis) -> RenderableType:
         ]
     recipe = [text(f"Recipe: {result.plan.recipe_text}.", "dim")] if result.train.seeds else []
     context = [*recipe, *inferred(result.data.inferences)]
-    return Group(*parts, *(["", *context] if context else []))
+    parts += [Text(), *context] if context else []
+    return Group(*parts)

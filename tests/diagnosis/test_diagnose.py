@@ -1,0 +1,162 @@
+import shlex
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles, make_moons
+
+import separatrix as sx
+
+TEXTBOOK = "--lr 0.05 --epochs 500 --batch-size 4 --init torch --no-scale --l2 0 --seeds 1000"
+CIRCLES = make_circles(300, noise=0.06, factor=0.4, random_state=0)
+SOUND = {"hidden": (12,), "lr": 0.01, "epochs": 150}
+
+
+def test_xor_without_a_hidden_layer_is_a_proved_lack_of_capacity(cli):
+    answer = cli("diagnose", "xor", "--hidden", 0, *TEXTBOOK.split(), "--json").json
+    assert (answer["verdict"], answer["generalize"]) == ("capacity", None)
+    assert (answer["represent"]["answer"], answer["represent"]["basis"]) == ("no", "proof")
+    assert (answer["data"]["rows"], answer["data"]["columns"]) == (4, 2)
+
+
+def test_xor_with_two_units_is_hard_to_train_and_the_next_command_cures_it(cli):
+    answer = cli("diagnose", "xor", "--hidden", 2, *TEXTBOOK.split(), "--json").json
+    assert (answer["verdict"], answer["represent"]["answer"]) == ("optimization", "yes")
+    assert abs(answer["train"]["successes"] - 226) < 55  # Three standard errors of a difference.
+    assert answer["train"]["causes"] == ["unlucky seeds"]
+    assert TEXTBOOK.count("--") + 1 == " ".join(answer["next"]).count("--")
+    assert cli(*answer["next"], "--json").json["verdict"] == "fits"
+
+
+def test_the_printed_command_can_be_pasted_and_the_answer_fits_a_screen(cli, tmp_path):
+    path = tmp_path / "it's [red]mine.csv"
+    path.write_text("a,b,out\nno,no,off\nno,yes,on\nyes,no,on\nyes,yes,off\n")
+    lines = cli("diagnose", path, "--hidden", 0, "--target", "out").out.splitlines()
+    command = shlex.split(next(line for line in lines if line.startswith("  separatrix")))
+    assert len(lines) < 24
+    assert cli(*command[1:], "--json").json["verdict"] == "fits"
+
+
+@pytest.mark.parametrize(
+    ("fault", "causes"),
+    [
+        ({"lr": 20.0}, ["rate too high"]),
+        ({"lr": 1e-6}, ["rate too low"]),
+        ({"epochs": 1}, ["too few epochs"]),
+        ({"init": "zeros"}, ["symmetric (zero) start"]),
+        ({"l2": 3.0}, ["too much weight decay"]),
+        ({"init": "zeros", "lr": 1e-6}, ["symmetric (zero) start", "rate too low"]),
+    ],
+)
+def test_planted_faults_are_named_and_cured(fault, causes):
+    result = sx.diagnose(*CIRCLES, **SOUND | fault)
+    assert (result.verdict, result.train.causes) == ("optimization", causes)
+    for cause in result.train.findings:
+        assert cause.with_it.train_score > cause.without_it.train_score + 0.1
+    assert sx.diagnose(*CIRCLES, **result.next_options, seed=7).verdict == "fits"
+
+
+def test_unscaled_inputs_and_targets_are_told_apart():
+    x, classes = CIRCLES
+    result = sx.diagnose(x * [1e4, 1e-3] + 500, classes, scale=False, **SOUND)
+    assert result.train.causes == ["unscaled inputs"]
+    result = sx.diagnose(x, 1e5 + 1e4 * x[:, 0] * x[:, 1], scale=False, **SOUND)
+    assert result.train.causes == ["unscaled target"]
+
+
+def test_label_noise_is_no_capacity_gap():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(500, 4))
+    result = sx.diagnose(x, (x.sum(axis=1) > 0) ^ (random.random(500) < 0.15), hidden=0)
+    assert (result.verdict, result.represent.answer, result.next) == ("fits", "no", None)
+    assert "cannot represent every row" in repr(result)
+
+
+def test_a_linear_model_on_circles_lacks_capacity():
+    result = sx.diagnose("circles", hidden=0)
+    assert (result.verdict, result.basis) == ("capacity", "proof")
+    assert result.sizes.smallest.plan.architecture.hidden <= (8,)
+    assert result.next_step.score.value > 0.97
+
+
+def test_a_bottleneck_is_spotted():
+    result = sx.diagnose(*CIRCLES, **SOUND | {"hidden": (1, 16)})
+    assert (result.verdict, result.basis, result.sizes.bottleneck) == ("capacity", "experiment", 1)
+
+
+def test_a_wide_network_on_few_rows_does_not_generalize():
+    x = np.random.default_rng(0).normal(size=(80, 200))
+    result = sx.diagnose(x, x[:, :3].sum(axis=1) > 0, hidden=(64,))
+    assert (result.verdict, result.generalize.train_score) == ("generalization", 1)
+    assert result.next_step.score.value > result.generalize.interval[1]
+    assert [point.rows for point in result.generalize.learning_curve] == [16, 32, 64]
+
+
+def test_a_network_too_deep_to_train_is_an_optimization_failure():
+    result = sx.diagnose("moons", hidden=(6,) * 12, activation="sigmoid", optimizer="sgd")
+    assert (result.verdict, result.train.causes[0]) == ("optimization", "vanishing gradients")
+
+
+def test_pure_noise_is_not_called_a_fit():
+    random = np.random.default_rng(0)
+    result = sx.diagnose(random.normal(size=(400, 2)), random.integers(0, 2, 400), hidden=0)
+    assert result.verdict == "undecided"
+
+
+def test_an_answer_repeats_at_any_thread_count():
+    from separatrix.training.threads import using_threads
+
+    answers = []
+    for threads in (1, 3):
+        with using_threads(threads):
+            answers.append(sx.diagnose(*CIRCLES, hidden=2).to_json())
+    assert answers[0] == answers[1]
+
+
+def test_a_spent_budget_is_undecided_and_says_what_was_left_out():
+    result = sx.diagnose(*CIRCLES, hidden=1, budget=1e-6)
+    assert (result.verdict, result.gap.reason) == ("undecided", "budget")
+    assert "larger networks" in result.left_out
+
+
+def test_a_test_file_is_scored_but_chooses_nothing():
+    x, y = make_moons(400, noise=0.1, random_state=0)
+    honest = sx.diagnose(x[:200], y[:200], test=(x[200:], y[200:]), hidden=0)
+    flipped = sx.diagnose(x[:200], y[:200], test=(x[200:] + 0.0, 1 - y[200:]), hidden=0)
+    assert honest.generalize.test_score + flipped.generalize.test_score == pytest.approx(1)
+    shared_trials = zip(honest.trials[:3], flipped.trials, strict=False)
+    assert all(a.test_score == b.test_score for a, b in shared_trials)
+
+
+def test_misleading_data_is_pointed_out():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(300, 4))
+    y = (x[:, 0] > 0).astype(int)
+    x[:, 3] = 5 * y + random.random(300)
+    test = np.r_[x[:50], x[50:100] + np.array([0, 9, 0, 0])]
+    result = sx.diagnose(x, y, test=(test, y[:100]), hidden=0)
+    found = {(caution.kind, caution.subject) for caution in result.cautions}
+    names = [column.name for column in result.data.inputs]
+    assert {("giveaway", names[3]), ("shifted", names[1]), ("repeated-rows", "")} <= found
+
+
+def test_a_rare_class_is_not_hidden_behind_accuracy():
+    x = np.random.default_rng(0).normal(size=(1500, 2))
+    result = sx.diagnose(x, (x**2).sum(axis=1) < 0.04, hidden=0)
+    assert result.generalize.test_score > 0.97
+    assert result.verdict == "capacity"
+    assert [(c.kind, c.value) for c in result.cautions] == [("rare-class", 0)]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["--lr 0", "--lr nan", "--hidden 4 0", "--epochs 0", "--seeds 0", "--budget -1", "--l2 -1",
+     "--hidden 99999 99999", "--seeds 100000000", "--activation swish", "--dropout 1"],
+)  # fmt: skip
+def test_bad_flags_get_one_message(cli, flags):
+    run = cli("diagnose", "xor", *flags.split())
+    assert (run.status, run.out, len(run.err.splitlines())) == (2, "", 1)
+
+
+def test_a_constant_target_is_refused():
+    with pytest.raises(sx.InputError, match="nothing to learn"):
+        sx.diagnose([[0], [1], [2]], ["a", "a", "a"])

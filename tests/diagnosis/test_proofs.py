@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+import separatrix as sx
+from separatrix.core.network import choose_labels
+from separatrix.diagnosis.proofs import settle_by_proof
+from separatrix.diagnosis.represent import Question
+from separatrix.readers.data import load_dataset
+from separatrix.training.options import split_options
+from separatrix.training.plan import make_plan
+
+X = np.random.default_rng(0).normal(size=(60, 2)).round(3)
+RING = (X**2).sum(axis=1) > 1.2
+
+
+def settle(x, y, task=None, **options):
+    data = load_dataset(x, y, task=task)
+    return settle_by_proof(Question(data, make_plan(data, split_options(options)[0]).architecture))
+
+
+@pytest.mark.parametrize("output", ["sigmoid", "softmax", "identity", "tanh", "relu"])
+@pytest.mark.parametrize("activation", ["relu", "leaky-relu", "gelu", "tanh", "sigmoid", "step"])
+def test_any_network_can_do_what_a_perceptron_can(activation, output):
+    y = X @ [1e-3, 2e-3] > 1e-4
+    found = settle(X / 1000, y, hidden=(3, 1, 2), activation=activation, output=output)
+    assert found.witness.architecture.hidden == (3, 1, 2)
+    assert (choose_labels(found.witness(X / 1000)) == y).all()
+
+
+@pytest.mark.parametrize(
+    "options", [{"hidden": 0}, {"hidden": (8, 8), "activation": "identity"}, {"hidden": 1}]
+)
+def test_networks_that_draw_one_plane_cannot_make_a_ring(options):
+    found = settle(X, RING, **options)
+    assert (found.answer, found.basis, found.limits_architecture) == ("no", "proof", True)
+    assert len(found.rows) <= 4
+
+
+@pytest.mark.parametrize("options", [{"hidden": 1, "activation": "gelu"}, {"hidden": (1, 2)}])
+def test_no_proof_is_claimed_where_one_unit_can_bend(options):
+    assert settle(X, RING, **options) is None
+
+
+def test_equal_rows_with_different_labels_refute_every_model():
+    found = settle([[1, 2], [3, 4], [1, 2]], [0, 1, 1], hidden=50)
+    assert (found.answer, found.rows, found.limits_architecture) == ("no", (1, 3), False)
+
+
+def test_a_proof_leaves_out_rows_with_gaps_and_keeps_row_numbers():
+    found = settle([[np.nan], [0], [1], [2]], [1, 0, 1, 0], hidden=0)
+    assert (found.rows, found.rows_left_out) == ((2, 3, 4), 1)
+
+
+@pytest.mark.parametrize(
+    ("output", "shift", "refuted"),
+    [("sigmoid", 500, True), ("relu", -5, True), ("softmax", 0, True), ("relu", 500, False)],
+)
+def test_an_output_that_cannot_reach_the_targets(output, shift, refuted):
+    found = settle(X, X[:, 0] * X[:, 1] + shift, output=output)
+    assert (found is not None and found.answer == "no") == refuted
+
+
+def test_linear_regression_is_settled_to_a_tolerance():
+    line = X @ [3, -2] + 7
+    assert settle(X, line + 0.01 * RING, hidden=0).answer == "yes"
+    assert settle(X, line + 3 * RING, hidden=0).answer == "no"
+
+
+def test_three_classes_need_an_argmax_layer():
+    x = [[0], [1], [2], [3], [4], [5]]
+    assert settle(x, list("aabbcc"), hidden=0).answer == "yes"
+    assert settle(x, list("aabbca"), hidden=0).answer == "no"
+
+
+def test_too_few_linear_pieces():
+    x, y = np.arange(12.0)[:, None], np.arange(12) % 2
+    assert settle(x, y, hidden=3).answer == "no"
+    assert settle(x, y, hidden=3, activation="tanh") is None
+
+
+@pytest.mark.parametrize(("hidden", "verdict"), [(3, "capacity"), (4, "fits")])
+def test_step_units_are_judged_on_representation_alone(hidden, verdict):
+    result = sx.diagnose("parity:4", hidden=hidden, activation="step")
+    assert (result.verdict, result.train.seeds, result.generalize) == (verdict, 0, None)
+    assert result.next_options == (None if hidden == 4 else result.options | {"hidden": (4,)})
+
+
+def test_a_step_bound_is_not_held_against_other_activations():
+    assert sx.diagnose("parity:4", hidden=3, activation="tanh").represent.answer != "no"
+
+
+def test_a_constructed_witness_applies_to_the_columns_as_written():
+    x = np.array([[a, b] for a in (-1, 1) for b in (0.1, 0.3)])
+    result = sx.diagnose(x, [0, 1, 1, 0], hidden=2, init="zeros")
+    assert choose_labels(result.represent.witness(x)).tolist() == [0, 1, 1, 0]

@@ -1,0 +1,14 @@
+import numpy as np
+
+from separatrix.diagnosis.trial import chosen_rows
+
+
+def test_choosing_among_coin_flips_does_not_flatter_the_score():
+    tables = np.random.default_rng(0).integers(0, 2, (200, 20, 100))
+    assert tables.mean(axis=2).max(axis=1).mean() > 0.58
+    assert abs(np.mean([chosen_rows(list(table)) for table in tables]) - 0.5) < 0.015
+
+
+def test_a_candidate_that_is_really_better_is_chosen():
+    good = np.tile([1, 1, 1, 0, 1, 1, 1], 20)
+    assert (chosen_rows([1 - good, good]) == good).all()
