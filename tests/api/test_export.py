@@ -154,12 +154,19 @@ def test_floats_that_would_change_an_answer_are_refused(tmp_path):
         sx.export(near, tmp_path / "near.py")
     assert run_torch(near, all_rows(2).T, tmp_path, "float64")[0].tolist() == [1, 0, 1, 0]
 
-    model = sx.load_model(near)
-    inputs = (NumberInput("time", 1.7e9, 60.0), NumberInput("b"))
-    with pytest.raises(sx.InputError, match="values of column 'time' apart"):
-        sx.export(
-            replace(model, encoding=replace(model.encoding, inputs=inputs)), tmp_path / "t.py"
-        )
+
+def test_a_column_of_timestamps_gets_float64(tmp_path):
+    model = sx.load_model({"layers": [{"weights": [1], "bias": 0}]})
+    model = replace(model, encoding=replace(model.encoding, inputs=(NumberInput("t", 1.7e9, 60),)))
+    assert run_torch(model, [[1.7e9 - 1, 1.7e9]], tmp_path, None)[0].tolist() == [0, 1]
+    with pytest.raises(sx.InputError, match="values of column 't' run together"):
+        sx.export(model, tmp_path / "t.py", precision="float32")
+
+
+@pytest.mark.parametrize("run", [run_onnx, run_torch, run_verilog])
+def test_a_synthesized_adder(run, tmp_path):
+    model, rows = sx.synthesize("s = a ^ b ^ c; k = a & b | c & !s").model, all_rows(3)
+    assert (run(model, rows.T.tolist(), tmp_path)[0] @ [1, 2]).tolist() == rows.sum(1).tolist()
 
 
 @pytest.mark.parametrize("activation", ["leaky-relu", "step"])

@@ -101,6 +101,14 @@ def test_numbers_are_checked_to_a_tolerance():
     assert sx.verify(triple | {"inputs": ["x1"]}, x, y, tolerance=0.1).accepted
 
 
+@pytest.mark.parametrize("cells", [(0, 1), (-1, 1), ("no", "yes")])
+def test_what_synthesize_gives_is_accepted_on_its_own_table(cells):
+    low, high = cells
+    table = {"p": [high, low, low, high], "q": [high, low, high, low], "y": [low, low, high, high]}
+    result = sx.synthesize(table)
+    assert sx.verify(result, table).accepted and sx.verify(result.to_json(), table).accepted
+
+
 def test_proofs_are_checked_too(cli, tmp_path):
     result = sx.separate("xor")
     result.save_proof(path := tmp_path / "proof.json")

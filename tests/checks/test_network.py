@@ -114,3 +114,5 @@ def test_ties_of_whole_numbers_need_no_fractions(monkeypatch):
     targets = rows.sum(axis=1) % 2
     targets[40_000] ^= 1
     assert wrong_rows(parity, ExactMatrix(rows.astype(float)), targets).tolist() == [40_000]
+    signed, to_bits = ExactMatrix(2.0 * rows - 1), (np.full(16, -1.0), np.full(16, 2.0))
+    assert wrong_rows(parity, signed, targets, scaling=to_bits).tolist() == [40_000]

@@ -1,15 +1,15 @@
 """The part of `verify` that checks networks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from separatrix.checks.float_bounds import FloatNetwork, nearest_floats
+from separatrix.checks.float_bounds import FloatNetwork
 from separatrix.checks.network import RowCheck, check_rows
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Inference, Label
-from separatrix.core.encoding import ClassTarget, Encoding, NumberInput, NumberTarget
+from separatrix.core.encoding import ClassTarget, NumberTarget
 from separatrix.core.errors import InputError
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.model import Model
@@ -77,8 +77,11 @@ def check_network(model: Model, rows: Rows, tolerance: float) -> NetworkCheck:
         isinstance(t, NumberTarget) and t != NumberTarget(t.name) for t in targets
     ):
         raise InputError("cannot check a model that scales several numeric targets")
-    inputs = _as_written(model.encoding, rows.inputs)
-    has_gap = np.isnan(inputs.floats).any(axis=1)
+    inputs = model.encoding.exact_inputs(rows.inputs)
+    has_gap = np.zeros(len(rows.row_numbers), dtype=bool)
+    for column in rows.inputs:
+        if not column.categories:
+            has_gap |= column.gaps
     unknown = np.array([column.gaps for column in rows.targets])
     gives_labels = all(isinstance(target, ClassTarget) for target in targets)
     matters = ~unknown.all(axis=0) if gives_labels else ~unknown.any(axis=0)
@@ -98,19 +101,6 @@ def check_network(model: Model, rows: Rows, tolerance: float) -> NetworkCheck:
         None if gives_labels else tolerance,
         rows.inferences,
     )
-
-
-def _as_written(encoding: Encoding, columns: tuple[Column, ...]) -> ExactMatrix:
-    """The network's inputs before scaling and filling."""
-    specs = [NumberInput(s.name) if isinstance(s, NumberInput) else s for s in encoding.inputs]
-    starts = np.cumsum([0, *(len(spec.names) for spec in specs)]).tolist()
-    written = {starts[j]: c.written for j, c in enumerate(columns) if c.written is not None}
-    floats = replace(encoding, inputs=tuple(specs)).encode(columns)
-    # A float32 means the decimal that prints it, which its float64 does not.
-    narrow = {starts[j]: c.values for j, c in enumerate(columns) if c.values.dtype == np.float32}
-    for position, values in narrow.items():
-        floats[:, position] = nearest_floats(values)
-    return ExactMatrix(floats, written)
 
 
 def _check(model: Model, inputs: ExactMatrix, targets: list[Column], tolerance: float) -> RowCheck:

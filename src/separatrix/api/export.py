@@ -1,7 +1,7 @@
 """Hand a model to ONNX, PyTorch or Verilog."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -11,7 +11,9 @@ from separatrix.core.model import Model
 from separatrix.core.network import Architecture
 from separatrix.core.result import Result
 from separatrix.exporters.files import check_output, write_atomically
-from separatrix.exporters.rounding import Exported, Precision
+from separatrix.exporters.rounding import Exported, Precision, choose_precision
+from separatrix.exporters.torch_module import to_torch
+from separatrix.exporters.verilog import to_verilog
 
 ExportFormat: TypeAlias = Literal["onnx", "torch", "verilog"]
 
@@ -41,7 +43,7 @@ def export(
     out: str | os.PathLike[str],
     *,
     to: ExportFormat | None = None,
-    precision: Precision = "float32",
+    precision: Precision | None = None,
 ) -> Export:
     """Write a model, encoding included, in a form that other tools run.
 
@@ -54,14 +56,15 @@ def export(
     to
         "onnx", "torch" (Python source) or "verilog". By default the suffix of `out` decides.
     precision
-        The floats of ONNX and PyTorch. Those that could change the model's answers are refused.
+        The floats of ONNX and PyTorch: float32, unless a column needs float64. Floats that could
+        change the model's answers are refused.
     """
     path = check_output(out, [model])
     to = to or _SUFFIXES.get(path.suffix.lower())
     if to is None or to not in get_args(ExportFormat):
         found = repr(to) if to else f"nothing, and no suffix that tells on {path.name}"
         raise InputError.at("--to", expected="onnx, torch or verilog", found=found)
-    if precision not in get_args(Precision):
+    if precision not in (None, *get_args(Precision)):
         raise InputError.at("--precision", expected="float32 or float64", found=repr(precision))
     if to == "torch" and path.suffix.lower() in (".pt", ".pth"):
         advice = "The export is Python source to import, and nothing that torch.load reads."
@@ -72,15 +75,14 @@ def export(
     return Export(path, to, loaded.network.architecture, exported.notes)
 
 
-def _exported(model: Model, to: ExportFormat, precision: Precision, name: str) -> Exported:
+def _exported(model: Model, to: ExportFormat, asked: Precision | None, name: str) -> Exported:
+    if to == "verilog":
+        return to_verilog(model, name)
+    precision, notes = choose_precision(model.encoding, asked)
     if to == "onnx":
         from separatrix.exporters.onnx_graph import to_onnx
 
-        return to_onnx(model, precision)
-    if to == "torch":
-        from separatrix.exporters.torch_module import to_torch
-
-        return to_torch(model, precision)
-    from separatrix.exporters.verilog import to_verilog
-
-    return to_verilog(model, name)
+        exported = to_onnx(model, precision)
+    else:
+        exported = to_torch(model, precision)
+    return replace(exported, notes=(*exported.notes, *notes))

@@ -10,13 +10,15 @@ import numpy as np
 from separatrix.api.check_network import NetworkCheck, check_network
 from separatrix.api.check_proof import ProofCheck, check_proof
 from separatrix.api.given_model import as_model, unwrap_model
-from separatrix.core.dataset import Dataset
+from separatrix.core.dataset import Dataset, Inference
 from separatrix.core.encoding import ClassTarget, Encoding, NumberTarget
 from separatrix.core.errors import InputError
 from separatrix.core.model import Model
 from separatrix.core.network import Network
+from separatrix.core.truth_table import TruthTable
 from separatrix.readers.data import as_table, load_dataset, open_source
 from separatrix.readers.json_values import JsonValue
+from separatrix.readers.logic import to_truth_table
 from separatrix.readers.matching import Rows, load_rows
 from separatrix.readers.options import DataOptions
 from separatrix.readers.proof_file import is_proof
@@ -51,7 +53,9 @@ def verify(
             raise InputError("--tolerance goes with a network, and this is a proof")
         return check_proof(given, data, y, **options)
     model = as_model(given)
-    if _names_columns(given) or _has_several_targets(model.network, data, y, options):
+    if isinstance(given, JsonValue) and "hidden_units" in given:
+        rows = _as_bits(model.encoding, data, y, options)
+    elif _names_columns(given) or _has_several_targets(model.network, data, y, options):
         if tolerance is not None:
             model = _giving_numbers(model, given)
         rows = load_rows(data, model.encoding, y, **options)
@@ -61,6 +65,16 @@ def verify(
         dataset = load_dataset(data, y, keep_numeric_ids=True, **options)
         model, rows = _by_position(model.network, dataset)
     return check_network(model, rows, float(tolerance or 0))
+
+
+def _as_bits(encoding: Encoding, data: Any, y: Any, options: DataOptions) -> Rows:
+    """What `synthesize --json` prints takes 0 and 1, also for a table of -1/+1 or of yes and no."""
+    source = open_source(data, y, options)
+    if isinstance(source, TruthTable):
+        return load_rows(source, encoding, **options)
+    rows = load_rows(to_truth_table(as_table(source), options), encoding)
+    order = Inference("as a truth table, with its rows numbered in counting order")
+    return replace(rows, inferences=(*rows.inferences, order))
 
 
 def _names_columns(given: Model | Network | JsonValue) -> bool:

@@ -53,13 +53,18 @@ class Ball:
 
     def minus(self, other: "Ball") -> "Ball":
         middle = self.middle - other.middle
-        radius = (self.radius + other.radius) * (1 + 4 * EPSILON) + EPSILON * np.abs(middle)
-        return Ball(middle, radius)
+        # Knuth's two-sum gives the rounding error itself, so an exact difference stays exact.
+        taken = self.middle - middle
+        error = (self.middle - (middle + taken)) + (taken - other.middle)
+        return Ball(middle, (self.radius + other.radius + np.abs(error)) * (1 + 4 * EPSILON))
 
     def over(self, scales: Array) -> "Ball":
-        middle = self.middle / scales
-        radius = self.radius / np.abs(scales) * (1 + 4 * EPSILON) + 2 * EPSILON * np.abs(middle)
-        return Ball(middle, np.where(np.abs(scales) < _TINY, np.inf, radius + _TINY))
+        middle, sizes = self.middle / scales, np.abs(scales)
+        radius = self.radius / sizes * (1 + 4 * EPSILON) + 2 * EPSILON * np.abs(middle) + _TINY
+        # Such as the 2 that takes -1 and +1 to 0 and 1.
+        halves = (np.frexp(sizes)[0] == 0.5) & (sizes >= 1) & (sizes < _EXACT_INTEGERS)
+        is_exact = halves & (self.radius == 0) & (self.middle == np.rint(self.middle))
+        return Ball(middle, np.where(sizes < _TINY, np.inf, np.where(is_exact, 0.0, radius)))
 
     def activated(self, activation: Activation, leak: float, epsilon: float) -> "Ball":
         z, radius = self.middle, self.radius

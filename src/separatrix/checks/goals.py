@@ -38,7 +38,7 @@ class _Classes:
         unit = np.arange(low.shape[1])
         beats = np.where(unit < wanted, own_low > high, own_low >= high) | (unit == wanted)
         beaten = np.where(unit < wanted, low >= own_high, low > own_high)
-        return beats.all(axis=1), beaten.any(axis=1)
+        return beats.all(axis=1), np.asarray(beaten.any(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

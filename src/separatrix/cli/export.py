@@ -12,7 +12,7 @@ def export(
     *,
     out: Path,
     to: Literal["onnx", "torch", "verilog"] | None = None,
-    precision: Literal["float32", "float64"] = "float32",
+    precision: Literal["float32", "float64"] | None = None,
     json: JsonFlag = False,
 ) -> None:
     """Hand a model to ONNX, PyTorch or Verilog, with its encoding.
@@ -28,7 +28,8 @@ def export(
     to
         torch writes Python source, and verilog needs step units. By default --out's suffix decides.
     precision
-        The floats of ONNX and PyTorch. Those that could change the model's answers are refused.
+        The floats of ONNX and PyTorch: float32, unless a column needs float64. Floats that could
+        change the model's answers are refused.
     """
     from separatrix.api.export import export
 

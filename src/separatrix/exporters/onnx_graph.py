@@ -18,7 +18,6 @@ from separatrix.exporters.rounding import (
     Precision,
     chooses_by_largest,
     gives_labels,
-    require_columns_fit,
     rounded_network,
 )
 
@@ -73,7 +72,6 @@ def _tensor(name: str, dtype: Any, shape: list[Any]) -> Any:
 
 
 def to_onnx(model: Model, precision: Precision) -> Exported:
-    require_columns_fit(model.encoding, precision)
     inner = (
         precision if _FLOAT32_ONLY.isdisjoint(model.network.architecture.activations) else "float32"
     )

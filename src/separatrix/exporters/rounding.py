@@ -49,20 +49,32 @@ def in_whole_numbers(layer: Layer) -> Layer:
     return Layer(table[:, :-1], table[:, -1], "step")
 
 
-def require_columns_fit(encoding: Encoding, precision: Precision) -> None:
+def choose_precision(encoding: Encoding, asked: Precision | None) -> tuple[Precision, list[str]]:
+    """Unless the user chose, float32 if it suits every column; and the reason if it does not."""
+    precision, notes = asked or "float32", []
+    if not asked and (reason := _blurred_column(encoding, "float32")):
+        precision, notes = "float64", [f"It uses float64, because in float32 {reason}."]
+    if reason := _blurred_column(encoding, precision):
+        raise _refusal(precision, reason)
+    return precision, notes
+
+
+def _blurred_column(encoding: Encoding, precision: Precision) -> str | None:
     floats = np.finfo(precision)
     for column in encoding.inputs:
         if isinstance(column, CategoryInput):
             numbers = [c for c in column.categories if isinstance(c, int | float)]
-            with np.errstate(over="ignore"):
-                fits = len(set(np.array(numbers, precision).tolist())) == len(numbers)
+            rounded = _floats(np.array(numbers, dtype=object), precision)
+            fits = len(np.unique(rounded[np.isfinite(rounded)])) == len(numbers)
         else:
             size = abs(column.center) + abs(column.scale) + abs(column.fill or 0.0)
             is_in_range = float(floats.tiny) <= abs(column.scale) and size < float(floats.max)
             error = abs(column.center) * float(floats.eps) / abs(column.scale)
+            # The model itself computes in float64, and so loses as much as the export.
             fits = is_in_range and (error <= MAX_INPUT_ERROR or precision == "float64")
         if not fits:
-            raise _refusal(precision, f"it cannot tell the values of column {column.name!r} apart")
+            return f"the values of column {column.name!r} run together"
+    return None
 
 
 def rounded_network(model: Model, precision: Precision) -> tuple[Network, list[str]]:
@@ -73,18 +85,18 @@ def rounded_network(model: Model, precision: Precision) -> tuple[Network, list[s
         network = replace(network, layers=tuple(layers))
         _require_exact_weights_fit(network, precision)
         notes.append(_check_labels(replace(model, network=network), precision))
-    with np.errstate(over="ignore"):
-        rounded = [
-            Layer(_floats(la.weights, precision), _floats(la.biases, precision), la.activation)
-            for la in network.layers
-        ]
+    rounded = [
+        Layer(_floats(la.weights, precision), _floats(la.biases, precision), la.activation)
+        for la in network.layers
+    ]
     if not all(np.isfinite(la.weights).all() and np.isfinite(la.biases).all() for la in rounded):
         raise _refusal(precision, "a weight is too large for it")
     return replace(network, layers=tuple(rounded)), notes
 
 
 def _floats(numbers: Array, precision: Precision) -> Array:
-    return (nearest_floats(numbers) if numbers.dtype == object else numbers).astype(precision)
+    with np.errstate(over="ignore"):
+        return (nearest_floats(numbers) if numbers.dtype == object else numbers).astype(precision)
 
 
 def _refusal(precision: Precision, reason: str) -> InputError:

@@ -17,7 +17,6 @@ from separatrix.exporters.rounding import (
     Precision,
     chooses_by_largest,
     gives_labels,
-    require_columns_fit,
     rounded_network,
 )
 
@@ -40,7 +39,6 @@ def to_torch(model: Model, precision: Precision) -> Exported:
     from jinja2 import StrictUndefined, Template
 
     encoding = model.encoding
-    require_columns_fit(encoding, precision)
     network, notes = rounded_network(model, precision)
     architecture = network.architecture
     columns = [

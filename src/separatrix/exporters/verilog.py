@@ -81,7 +81,7 @@ def _on_bits(model: Model) -> tuple[Network, list[str]]:
 
 def _as_steps(model: Model) -> Network:
     *hidden, last = model.network.to_exact().layers
-    others = [layer.activation for layer in hidden if layer.activation != "step"]
+    others: list[str] = [layer.activation for layer in hidden if layer.activation != "step"]
     if not gives_labels(model.encoding) or chooses_by_largest(model):
         others.append("a target that is not a bit")
     if last.activation not in ("step", "sigmoid", "identity"):

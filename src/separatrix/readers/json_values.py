@@ -9,11 +9,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.exact import to_fraction
+from separatrix.readers.source import read_bytes
 
 MAX_JSON_BYTES = 2**30
 
@@ -23,18 +23,18 @@ _EXACT_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?(/0*[1-9
 
 def read_json(path: str | os.PathLike[str]) -> "JsonValue":
     """A file's document, with every decimal kept as it was written."""
-    file = Path(path)
-    require_at_most(file.stat().st_size, MAX_JSON_BYTES, f"bytes in {file}")
+    file, content = os.fspath(path), read_bytes(path)
+    require_at_most(len(content), MAX_JSON_BYTES, f"bytes in {file}")
     try:
-        value = json.loads(file.read_bytes(), parse_float=Decimal, object_pairs_hook=_no_repeats)
+        value = json.loads(content, parse_float=Decimal, object_pairs_hook=_no_repeats)
     except json.JSONDecodeError as error:
         place = f"{file}, line {error.lineno}, column {error.colno}"
         raise InputError(f"{place}: this is not valid JSON. {error.msg}.") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, ArithmeticError, RecursionError):
-        raise InputError.at(str(file), expected="JSON text", found="something else") from None
-    return JsonValue(value, str(file))
+        raise InputError.at(file, expected="JSON text", found="something else") from None
+    return JsonValue(value, file)
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -170,7 +171,7 @@ def _mark_all_rows(patterns: Array, marks: Array) -> tuple[Array, Array]:
     require_table_fits(inputs, outputs)
     # With an axis for each input, a cube is a slice.
     united = np.zeros((*(2,) * inputs, outputs), np.uint8)
-    index = {ord("0"): 0, ord("1"): 1, ord("-"): slice(None)}
+    index: dict[int, Any] = {ord("0"): 0, ord("1"): 1, ord("-"): slice(None)}
     for pattern, mark in zip(patterns, marks, strict=True):
         united[tuple(index[code] for code in pattern.tobytes())] |= mark
     return all_rows(inputs), united.reshape(-1, outputs)

@@ -46,8 +46,8 @@ def read_user_model(
 def _read_other(model: Any) -> UserModel:
     if isinstance(model, UserModel):
         return model
-    if isinstance(model, Model):
-        return describe_model(model)
+    if isinstance(held := getattr(model, "model", model), Model):
+        return describe_model(held)
     if isinstance(model, Network):
         return describe_stack("file", Stack.of(model), fitted=True)
     if isinstance(model, Mapping):

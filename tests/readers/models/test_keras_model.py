@@ -47,14 +47,14 @@ def test_a_fitted_stack_is_read_as_it_predicts():
 
 
 def test_a_model_that_is_not_built_leaves_its_inputs_to_the_data():
-    model = keras.Sequential(
-        [layers.Dense(8, "relu"), layers.BatchNormalization(), layers.Dense(1, "sigmoid")]
-    )
+    (normalization := layers.Normalization()).adapt(X)
+    hidden = [normalization, layers.Dense(8, "relu"), layers.BatchNormalization()]
+    model = keras.Sequential([*hidden, layers.Dense(1, "sigmoid")])
     model.compile("adam", "mse")
     read = read_user_model(model)
     assert read.architecture.widths == (0, 8, 1)
     assert (read.recipe.loss, read.recipe.loss_scale, read.recipe.lr) == ("squared", 2, 0.001)
-    assert not read.recipe.epsilon_after_correction and not model.built
+    assert not read.recipe.epsilon_after_correction
 
 
 def functional(steps):

@@ -44,8 +44,9 @@ def read_keras(model: Any, fitted: bool | None) -> UserModel:
         raise unreadable("a layer that is used twice", _ADVICE)
     for layer in layers:
         _add_layer(stack, layer)
-    stack.network()
     dense = [layer for layer in layers if _kind(layer) == "Dense"]
+    if not dense:
+        raise unreadable("a model that has no Dense layer", _ADVICE)
     _read_start_and_penalty(stack, dense)
     if getattr(model, "optimizer", None) is not None:
         _read_optimizer(stack, model.optimizer)

@@ -18,7 +18,7 @@ from separatrix.readers.models.stack import Stack, describe_stack, unreadable
 
 try:
     import onnx
-    from google.protobuf.message import DecodeError
+    from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 except ImportError:
     raise MissingExtraError("onnx", "Reading an ONNX file") from None
 

@@ -204,8 +204,8 @@ def _cells(column: Column) -> Array:
     if not column.categories:
         return column.values
     if not column.gaps.any():
-        return np.array(column.categories)[column.values]  # type: ignore[no-any-return]
-    return np.array([*column.categories, np.nan], dtype=object)[column.values]  # type: ignore[no-any-return]
+        return np.array(column.categories)[column.values]
+    return np.array([*column.categories, np.nan], dtype=object)[column.values]
 
 
 def _inputs(data: Dataset, as_frame: bool) -> Any:

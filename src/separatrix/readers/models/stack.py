@@ -59,6 +59,8 @@ class Stack:
             self.note("A layer without biases is given biases when it is trained again.")
         weights = weights.astype(float)
         shifts = np.zeros(len(weights)) + _per_unit(0.0 if biases is None else biases, len(weights))
+        if not weights.size:
+            self._waiting.clear()
         while self._waiting:
             factor, shift = (_per_unit(part, weights.shape[1]) for part in self._waiting.pop())
             weights, shifts = weights * factor, shifts + weights @ shift
@@ -143,12 +145,12 @@ def _per_unit(values: Any, units: int) -> Array:
 
 def describe_stack(library: Library, stack: Stack, *, fitted: bool) -> UserModel:
     """What the stack's settings leave out is assumed, the output too if no loss is known."""
-    network = as_written = stack.network()
+    network = stack.network()
     architecture = network.architecture
     if stack.output_in_loss:
         activations = (*architecture.activations[:-1], stack.output_in_loss)
         architecture = replace(architecture, activations=activations)
-        if as_written.architecture.output == "identity":
+        if network.architecture.output == "identity":
             last = replace(network.layers[-1], activation=stack.output_in_loss)
             network = replace(network, layers=(*network.layers[:-1], last))
     settings = {"scale_inputs": False, "scale_target": False, "dropout": stack.dropout()}
