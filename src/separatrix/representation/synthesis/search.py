@@ -130,7 +130,8 @@ class Search:
 
     def _tidy(self) -> None:
         if self.best.circuit:
-            for self.best.circuit in tidied(self.best.circuit, self._table, self._budget):
+            for circuit in tidied(self.best.circuit, self._table, self._budget):
+                self.best.circuit = circuit
                 report_progress(f"Making the weights of {self.best.width:,} hidden units smaller")
                 if self._budget.exhausted:
                     return
