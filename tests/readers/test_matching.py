@@ -75,3 +75,9 @@ def test_a_test_set_gets_the_codes_of_the_training_set(file):
     assert "categories that training did not see in zip" in map(str, test.inferences)
     with pytest.raises(InputError, match="expected the column 'sold'"):
         load_test_dataset(file("zip,size\ny,5\n"), TRAINING)
+
+
+def test_booleans_that_a_frame_wrote_match_its_own(file):
+    encoding = Encoding.fit(read({"new": [True, False]}, [0, 1]), scale_inputs=False)
+    rows = load_rows(file("new,note\nFalse,a\nTrue,b\n,c\n"), encoding)
+    assert encoding.encode(rows.inputs).tolist() == [[0], [1], [0.5]]

@@ -265,3 +265,9 @@ def test_a_stray_cell_far_out_in_a_sheet_is_refused(tmp_path):
     book.save(tmp_path / "book.xlsx")
     with pytest.raises(InputError, match="XFD1048576 a stray cell"):
         read(tmp_path / "book.xlsx")
+
+
+def test_a_padded_title_above_rows_is_no_header(load):
+    data = load("Report,,\n1,2,a\n3,4,b\n")
+    assert (data.rows, data.inputs[0].name) == (2, "column1")
+    assert "title 'Report' skipped (--skip)" in said(data)

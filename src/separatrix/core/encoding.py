@@ -45,7 +45,7 @@ class NumberInput:
         values = column.values.astype(float, copy=False)
         if self.fill is not None:
             values = np.where(np.isnan(values), self.fill, values)
-        return ((values - self.center) / self.scale)[:, None]
+        return np.asarray((values - self.center) / self.scale)[:, None]
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class NumberTarget:
     scale: float = 1.0
 
     def encode(self, column: Column, outputs: int = 1) -> Array:
-        return ((column.values.astype(float) - self.center) / self.scale)[:, None]
+        return np.asarray((column.values.astype(float) - self.center) / self.scale)[:, None]
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def _checkerboard(random: "np.random.Generator", label: Array) -> tuple[Array, A
 
 
 def _blurred(random: "np.random.Generator", points: Array, noise: float) -> Array:
-    return np.column_stack([points.real, points.imag]) + random.normal(0, noise, (_POINTS, 2))
+    return random.normal(np.column_stack([points.real, points.imag]), noise)
 
 
 _SHAPES = {

@@ -172,10 +172,10 @@ def _plain_columns(
             break
         report_progress(f"Reading {name}: {start:,} of {grid.rows:,} rows")
         floats, plain = _plain_floats(grid.stacked(piece, list(values)), mark)
-        floats, plain = floats.reshape(len(values), -1), plain.reshape(len(values), -1).all(axis=1)
+        floats, plain = floats.reshape(len(values), -1), plain.reshape(len(values), -1)
         end = start + floats.shape[1]
         for j, part, is_plain in zip(list(values), floats, plain, strict=True):
-            if is_plain:
+            if is_plain.all():
                 values[j][start:end] = part
             else:
                 del values[j]

@@ -21,19 +21,21 @@ def is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool | Non
     """Compares the first row with those below it. None if they leave it in doubt."""
     if not body:
         return not any(map(is_value, first))
-    words, values, texts = [], [], []
+    words: list[str] = []  # Above columns of values.
+    values: list[str] = []
+    recurring: list[bool] = []  # For each column of text, whether its first cell comes again.
     for cell, column in zip(first, zip(*body, strict=True), strict=True):
         known = [other for other in column if other.lower() not in _GAPS]
         if cell.lower() in _GAPS or not known:
             continue
         if 2 * sum(map(is_value, known)) < len(known):
-            texts.append(cell.casefold() in map(str.casefold, known))
+            recurring.append(cell.casefold() in map(str.casefold, known))
         else:
             (values if is_value(cell) else words).append(cell)
     if not values:
-        return bool(words) or _are_names(first, recurring=texts)
+        return bool(words) or _are_names(first, recurring)
     if not words:
-        return _numbers_the_columns(values, body) and not any(texts)
+        return _numbers_the_columns(values, body) and not any(recurring)
     if len(words) > len(values) or _count_up(values):
         return True
     return False if all(map(_MISTYPED_VALUE.fullmatch, words)) else None

@@ -167,7 +167,10 @@ def _count_titles(sample: list[Record], width: int) -> int:
     first, *body = [cells[:width] for cells in rows[count:] if fits(cells, width)] or [[]]
     if not count or is_header(first, body):
         return count
-    plain = (len(r.cells) == 1 or r.cells[0].startswith("#") for r in sample[:count])
+    titles = (record.cells for record in sample[:count])
+    plain = (
+        cells[0].startswith("#") or (len(cells) != 2 and not any(cells[1:])) for cells in titles
+    )
     return count if all(plain) else 0
 
 

@@ -167,7 +167,9 @@ def _input(cells: Cells, spec: NumberInput | CategoryInput, notes: Notes) -> Col
         expected = "a number" if spec.fill is None else None
     if (gaps := column.gaps).any():
         if expected:
-            raise cells.error(gaps.argmax(), expected, "a gap", "The model has no value for gaps.")
+            raise cells.error(
+                int(gaps.argmax()), expected, "a gap", "The model fills no gaps here."
+            )
         notes.about(cells.name, "gaps in {}")
     return column
 
@@ -183,7 +185,7 @@ def _coded(
     for position, label in enumerate(column.categories):
         if codes[position] is None:
             if not extend:
-                row = (column.values == position).argmax()
+                row = int((column.values == position).argmax())
                 raise cells.error(row, _one_of(known), quoted(label), "Training did not see it.")
             notes.about(cells.name, "categories that training did not see in {}")
             codes[position] = len(categories)

@@ -139,7 +139,7 @@ def _why_useless(column: Column, first: bool, keep_numbers: bool) -> str | None:
 
 def _is_nearly_unique(column: Column) -> bool:
     count = len(column.categories or ())
-    return count > _FEW_CATEGORIES and 2 * count > np.count_nonzero(~column.gaps)
+    return count > _FEW_CATEGORIES and 2 * count > int((~column.gaps).sum())
 
 
 def _is_numeric_id(column: Column, first: bool) -> bool:

@@ -69,6 +69,11 @@ class TextCells(Cells):
         if self._holds_dates:
             notes.about(self.name, DATE_NOTE)
             return Column(self.name, self._seconds())
+        if not self._has_digits:  # Booleans, as a data frame writes them.
+            words = self.text.str.to_lowercase()
+            if (words.is_in(["true", "false"]) | self._gaps).all():
+                truths = (words == "true").cast(pl.Float64).set(self._gaps, None)
+                return Column(self.name, truths.to_numpy())
         plain = self._numerals
         self._refuse(self._unread, "a number", self._advice_on_words())
         length = plain.str.len_bytes()
