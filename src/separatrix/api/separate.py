@@ -16,6 +16,7 @@ from separatrix.representation.linear.work import within
 from separatrix.representation.separability import decide_separability
 
 MAX_CLASSES = 1_000
+MAX_SHORTER_SIDE = 10_000
 ARGMAX_WORK = 6e10
 
 
@@ -69,6 +70,8 @@ def separate(
         check_output(proof, [data])
     budgets = SearchBudgets(budget)
     rows = load_labelled_rows(data, y, options, positive)
+    shorter = min(rows.inputs.shape)
+    require_at_most(shorter, MAX_SHORTER_SIDE, "rows and columns at once (the fewer of the two)")
     result: Separation | ClassSeparations
     if positive is None and len(rows.labels) > 2:
         result = _all_classes(rows, bool(bias), budgets, options)

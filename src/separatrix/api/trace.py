@@ -38,7 +38,7 @@ def trace(
     bias: bool = True,
     epochs: int | None = None,
     start: Sequence[Number] | str | None = None,
-    order: Sequence[int] | str | None = None,
+    order: Sequence[int | str] | str | None = None,
     bipolar: bool = False,
     positive: Label | None = None,
     all_steps: bool = False,
@@ -143,7 +143,7 @@ def _start(start: Sequence[Number] | str | None, inputs: int, bias: bool) -> Pla
     return Plane(tuple(values[:inputs]), sum(values[inputs:], Fraction(0)))
 
 
-def _positions(order: Sequence[int] | str | None, rows: LabelledRows) -> list[int]:
+def _positions(order: Sequence[int | str] | str | None, rows: LabelledRows) -> list[int]:
     if order is None:
         return list(range(len(rows.codes)))
     unused = {number: position for position, number in enumerate(rows.numbers.tolist())}

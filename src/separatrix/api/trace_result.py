@@ -63,19 +63,19 @@ class Trace(Result):
     def certificate(self) -> dict[int, Fraction] | None:
         return self.rows.by_number(self.obstacle) if self.obstacle else None
 
-    def header(self, inputs: int | None = None) -> list[str]:
+    def header(self, inputs: int | None = None, weights: int | None = None) -> list[str]:
         """The titles of `line`'s cells."""
-        names = self.rows.names[:inputs]
-        weights = [f"w{j + 1}" for j in range(len(names))] + ["b"] * self.rule.bias
-        return ["epoch", "row", *names, "z", "prediction", "label", "update", *weights]
+        names = self.rows.names
+        unknowns = [f"w{j + 1}" for j in range(len(names[:weights]))] + ["bias"] * self.rule.bias
+        return ["epoch", "row", *names[:inputs], "z", "prediction", "label", "update", *unknowns]
 
-    def line(self, step: Step, inputs: int | None = None) -> list[Cell]:
+    def line(self, step: Step, inputs: int | None = None, weights: int | None = None) -> list[Cell]:
         """One step in a table, with all inputs and weights or only the first few."""
-        prediction = "tie" if step.prediction is None else step.prediction
+        prediction: Cell = "tie" if step.prediction is None else step.prediction
         update = ("+" if step.label else "-") if step.updated else ""
         seen: list[Cell] = [step.epoch, step.row, *self.cells[step.row][:inputs], step.z]
-        weights = [*step.weights[:inputs], *[step.bias] * self.rule.bias]
-        return [*seen, prediction, step.label, update, *weights]
+        learned = [*step.weights[:weights], *[step.bias] * self.rule.bias]
+        return [*seen, prediction, step.label, update, *learned]
 
     def _lines(self) -> Iterator[list[Cell]]:
         return map(self.line, self.steps)

@@ -103,7 +103,7 @@ class _Checker:
         (separator,), _ = self._separators([claim.plane])
         if (wrong := len(misclassified(self.rows.inputs, positive, separator))) != claim.mistakes:
             raise _FaultError(
-                f"the closest weights get {wrong:,} rows wrong, not {claim.mistakes:,}"
+                f"the closest weights' mistakes number {wrong:,}, not {claim.mistakes:,}"
             )
 
     def _position(self, number: int) -> int:

@@ -19,7 +19,7 @@ from separatrix.representation.linear.float_search import spread_rows
 from separatrix.representation.linear.relaxation import Box, Relaxation
 from separatrix.representation.linear.work import INTEGER_WORK, charge, within
 
-LEAST_WEIGHTS_WORK = 1e10
+LEAST_WEIGHTS_WORK = 5e9
 
 _SOLVE_WORK = 3e6
 _NEARLY_WHOLE = Fraction(1, 10**6)
@@ -52,7 +52,7 @@ class _Search:
         self.inputs, self.positive, self.bias, self.budget = inputs, positive, bias, budget
         self.best = best
         self.rows = spread_rows(len(positive), 4 * inputs.shape[1] + 64)
-        self.relaxation = Relaxation.of(inputs, positive, self.rows, bias)
+        self.relaxation: Relaxation | None = None
         sides = [(np.flatnonzero(positive), 1), (np.flatnonzero(~positive), -1)]
         self.sides = [side for side in sides if len(side[0])]
 
@@ -102,7 +102,9 @@ class _Search:
     def _relax(self, box: Box) -> tuple[int, list[Fraction]]:
         """Rows join the relaxation when its solution gets them wrong."""
         while True:
-            charge(self.budget, _SOLVE_WORK + 10 * INTEGER_WORK * self.relaxation.rows.size)
+            charge(self.budget, _SOLVE_WORK + 10 * INTEGER_WORK * len(self.rows) * len(box))
+            if self.relaxation is None:
+                self.relaxation = Relaxation.of(self.inputs, self.positive, self.rows, self.bias)
             bound, point = self.relaxation.solve(box)
             if bound > self.total - 1 or len(self.rows) == len(self.positive):
                 return math.ceil(bound), point
@@ -113,8 +115,7 @@ class _Search:
             rows = np.unique(np.concatenate([self.rows, *tight]))
             if len(rows) == len(self.rows):
                 return math.ceil(bound), point
-            self.rows = rows
-            self.relaxation = Relaxation.of(self.inputs, self.positive, rows, self.bias)
+            self.rows, self.relaxation = rows, None
 
 
 def _split(box: Box, point: list[Fraction], reaches: list[float]) -> Iterator[Box]:

@@ -1,5 +1,6 @@
 """How close one perceptron can come on a table that it cannot get right."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -20,7 +21,7 @@ MISTAKES_WORK = 5e9
 MAX_EXHAUSTIVE_ROWS = 2_000
 MAX_EXHAUSTIVE_MISTAKES = 60
 
-_POOL_ROWS = 2_000
+_POOL_ROWS_PER_WEIGHT = 300
 _CONFLICTS_PER_TURN = 2_000
 _CONFLICT_WORK = 20_000
 
@@ -92,11 +93,12 @@ class _Search:
 
     def pack_certificates(self) -> None:
         """Every certificate holds a wrong row, so the most fit if each holds only one."""
+        size = _POOL_ROWS_PER_WEIGHT * (self.inputs.shape[1] + 1)
         for row in self.wrong:
             if self.is_free[row] and row in self.wrong:
                 charge(self.budget, 10 * len(self.positive))
                 right = np.setdiff1d(np.flatnonzero(self.is_free), self.wrong, assume_unique=True)
-                pool = right[spread_rows(len(right), _POOL_ROWS)]
+                pool = right[spread_rows(len(right), size)]
                 if certificate := self.decide(np.append(row, pool)):
                     self.keep(certificate)
         while certificate := self.decide(np.flatnonzero(self.is_free)):
@@ -114,14 +116,18 @@ class _Search:
         from pysat.card import ITotalizer
         from pysat.solvers import Cadical195
 
-        with ITotalizer(range(1, rows + 1), most) as count, Cadical195(count.cnf.clauses) as solver:
+        with (
+            ITotalizer(range(1, rows + 1), most) as count,
+            Cadical195(count.cnf.clauses) as solver,
+            ThreadPoolExecutor(1) as worker,  # On the main thread, Ctrl-C would corrupt the solver.
+        ):
             fresh = self.disjoint
             while len(self.disjoint) < len(self.wrong) and not self.exhaustive:
                 solver.append_formula([[row + 1 for row in c.coefficients] for c in fresh])
                 solver.add_clause([-count.rhs[len(self.wrong) - 1]])
                 solver.conf_budget(_CONFLICTS_PER_TURN)
                 before = solver.accum_stats()["conflicts"]
-                status = solver.solve_limited()
+                status = worker.submit(solver.solve_limited).result()
                 self.exhaustive, fresh = status is False, []
                 conflicts = solver.accum_stats()["conflicts"] - before
                 charge(self.budget, _CONFLICT_WORK * conflicts + 300 * rows * most)

@@ -16,6 +16,8 @@ from separatrix.representation.linear.work import charge
 
 _MAX_ROUNDS = 100
 _SAMPLE_ROWS = 1024
+_NEAR_ROWS = 1000
+_LARGEST_ENTRY = 1e50
 _GOOD_ENOUGH = 0.05  # of the margin on the working rows
 # From this width on, Newton's few matrix products beat the many small steps of least distance.
 _NEWTON_COLUMNS = 24
@@ -75,7 +77,8 @@ class SignedRows:
 class Proposal:
     """`weights` that seem to give every row a margin of 1, or else None.
 
-    `working` holds the rows that decided it, and `support` those of the last mix.
+    `working` holds the rows that decided it and, with weights, those nearest to the plane.
+    `support` holds the rows of the last mix.
     """
 
     weights: Array | None
@@ -107,7 +110,7 @@ def propose(table: SignedRows, budget: Budget | None = None) -> Proposal:
     for turn in range(_MAX_ROUNDS):
         charge(budget, (rows + 10 * len(working)) * columns)
         block = table.take(working)
-        if not np.isfinite(block).all():
+        if not abs(block).max() < _LARGEST_ENTRY:
             break
         weights, positions = (
             _solve_wide(block, weights, budget) if by_newton else _solve(block, budget)
@@ -117,6 +120,8 @@ def propose(table: SignedRows, budget: Budget | None = None) -> Proposal:
             break
         margins = table.margins(weights)
         if (least := margins.min()) > _GOOD_ENOUGH:
+            if len(working) < rows:
+                working = np.union1d(working, smallest(margins, _NEAR_ROWS))
             return Proposal(weights / least, working, support)
         tightest = working[smallest(margins[working], batch + 8 * turn)]
         margins[working] = np.inf

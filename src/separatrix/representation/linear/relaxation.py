@@ -22,7 +22,8 @@ Box: TypeAlias = tuple[tuple[int, int], ...]
 
 # Rows may be broken at this price, so that an empty box has multipliers too.
 _PRICE_OF_A_BREACH = 1e7
-_SECONDS_PER_SOLVE = 1.0
+_MOST_ITERATIONS = 5_000
+_FAR = 10**100
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,29 +44,17 @@ class Relaxation:
     def solve(self, box: Box) -> tuple[Fraction, list[Fraction]]:
         """The bound, and a point of the box that is near the best, if floats find one."""
         row_sizes = np.maximum(abs(self.rows).max(axis=1), 1)
-        floats = (self.rows / row_sizes[:, None]).astype(float)
-        sizes = np.maximum(abs(floats).max(axis=0), 1e-15)
-        costs = np.append(sizes[:-1].min() / sizes[:-1], 0)
-        limits = np.array([[max(-(10**19), min(end, 10**19)) for end in ends] for ends in box])
-        low, high = limits.astype(float).T * sizes
-        parts = np.maximum(np.column_stack([np.append(low, -high), np.append(high, -low)]), 0)
-        result = linprog(
-            [*costs, *costs, _PRICE_OF_A_BREACH],
-            -np.column_stack([floats / sizes, -floats / sizes, np.ones(len(floats))]),
-            -(self.needs / row_sizes).astype(float),
-            bounds=[*parts, (0, None)],
-            options={"time_limit": _SECONDS_PER_SOLVE},
+        point, multipliers, is_empty = _solve_in_floats(
+            (self.rows / row_sizes[:, None]).astype(float),
+            (self.needs / row_sizes).astype(float),
+            np.array(box, dtype=object).clip(-_FAR, _FAR).astype(float),
         )
-        point, multipliers = np.zeros(len(box)), np.zeros(len(floats))
-        if result.success:
-            point = np.subtract(*np.split(result.x[:-1], 2)) / sizes
-            multipliers = np.maximum(-result.ineqlin.marginals, 0) / sizes[:-1].min()
-        used = np.flatnonzero(multipliers)
-        shares = {i: Fraction(multipliers[i]) / row_sizes[i] for i in used}
-        inside = [
-            Fraction(min(max(x, a), b)) for x, (a, b) in zip(point.tolist(), box, strict=True)
-        ]
-        return self._bound(shares, box), inside
+        shares = {i: Fraction(y) / row_sizes[i] for i, y in enumerate(multipliers.tolist()) if y}
+        # Multipliers that show a box to be empty give a bound that grows with them.
+        factors = (1, 10**4, 10**8, 10**16) if is_empty else (1,)
+        bound = max(self._bound({i: k * y for i, y in shares.items()}, box) for k in factors)
+        pairs = zip(point.tolist(), box, strict=True)
+        return bound, [Fraction(min(max(x, low), high)) for x, (low, high) in pairs]
 
     def _bound(self, multipliers: dict[int, Fraction], box: Box) -> Fraction:
         numerators, one = over_common_denominator(
@@ -77,3 +66,25 @@ class Relaxation:
         for cost, pull, (low, high) in zip(costs, shares @ self.rows[rows], box, strict=True):
             total += min(cost * abs(w) - pull * w for w in (low, high, min(max(0, low), high)))
         return Fraction(total, one)
+
+
+def _solve_in_floats(rows: Array, needs: Array, box: Array) -> tuple[Array, Array, bool]:
+    """The best point, the rows' multipliers, and whether a row had to be broken."""
+    # The solver's tolerances are absolute, so columns and right sides are brought to size 1.
+    sizes = np.maximum(abs(rows).max(axis=0), 1 / _FAR)
+    low, high = box.T * sizes
+    unit = max(needs.max(), low.max(), -high.min(), 1 / _FAR)
+    costs = np.append(sizes[:-1].min() / sizes[:-1], 0)
+    # Each variable is a positive part minus a negative part.
+    ends = np.column_stack([np.append(low, -high), np.append(high, -low)]) / unit
+    result = linprog(
+        [*costs, *costs, _PRICE_OF_A_BREACH],
+        -np.column_stack([rows / sizes, -rows / sizes, np.ones(len(rows))]),
+        -needs / unit,
+        bounds=[*np.maximum(ends, 0), (0, None)],
+        options={"maxiter": _MOST_ITERATIONS},
+    )
+    if not result.success:
+        return np.zeros(len(box)), np.zeros(len(rows)), False
+    point = np.subtract(*np.split(result.x[:-1], 2)) * unit / sizes
+    return point, np.maximum(-result.ineqlin.marginals, 0) / sizes[:-1].min(), result.x[-1] > 0

@@ -50,7 +50,7 @@ def solve_inequalities(rows: Array, is_strict: Array, budget: Budget | None = No
     if not on_plane:
         return mix
     chosen = [*mix, *on_plane]
-    needs = _whole(is_strict[chosen])
+    needs = is_strict[chosen].astype(int).astype(object)
     _, shares = exact_least_distance(rows[chosen], needs, range(len(chosen)), budget)
     return {chosen[i]: share for i, share in shares.items()}
 
@@ -69,7 +69,8 @@ def _solve_strictly(rows: Array, budget: Budget | None) -> Solution:
 
 def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int]:
     columns = independent_columns(rows)
-    stretched, stretches = rows[:, columns], []
+    stretched = rows[:, columns]
+    stretches: list[Array] = []
     support = np.empty(0, np.intp)
     for turn in range(_MAX_STRETCHES if columns else 0):
         report_progress(f"Floats are too coarse here: rescaling exactly, round {turn + 1}")

@@ -6,7 +6,7 @@ from separatrix.checks.separation import wrong_row_batches
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix, smallest_integers
 from separatrix.core.separation import Separator
-from separatrix.representation.linear.float_search import Proposal, SignedRows, smallest
+from separatrix.representation.linear.float_search import Proposal, SignedRows
 
 # The plane has a margin of 1. The least of these multiples that survives rounding is the shortest.
 _FACTORS = np.sort(np.concatenate([2.0 ** np.arange(-3, 18), 3 * 2.0 ** np.arange(-1, 8)]))
@@ -16,7 +16,7 @@ _ROWS_PER_ATTEMPT = 1000
 
 def decimal_places(scale: Array) -> Array:
     """For each column, the decimal place of its weight that moves z by about 1."""
-    places: Array = np.floor(np.log10(2 * scale)).astype(int)
+    places: Array = np.floor(np.log10(2 * np.clip(scale, 1e-300, 1e300))).astype(int)
     return places
 
 
@@ -37,8 +37,6 @@ def short_separator(
     grid = 10.0**places
     digits = np.rint(np.outer(table.unscale(proposal.weights)[:-1] * grid, _FACTORS))
     rows = proposal.working
-    if len(rows) < len(positive):
-        rows = np.union1d(rows, smallest(table.margins(proposal.weights), _ROWS_PER_ATTEMPT))
     for _ in range(_ATTEMPTS):
         sums = inputs.floats[rows] @ (digits / grid[:, None])
         is_positive = positive[rows, None]

@@ -14,6 +14,7 @@ from separatrix.representation.linear.work import charge
 _MAX_STEPS = 60
 _RIDGE = 1e-9  # of a row's squared length
 _SEPARATED = 0.5
+_STALLED = 0.999
 # Matrix products run this many times faster than the work that budgets count.
 _PRODUCT_SPEED = 16
 _WORK_AT_ONCE = 5e9
@@ -24,6 +25,7 @@ def fit_squared_hinge(rows: Array, start: Array | None, budget: Budget | None = 
     ridge = _RIDGE * (np.einsum("ij,ij->", rows, rows) / len(rows) + 1)
     weights = np.zeros(rows.shape[1]) if start is None else start
     shortfalls = 1 - rows @ weights
+    loss = _loss(shortfalls)
     for _ in range(_MAX_STEPS):
         is_short = shortfalls > 0
         if shortfalls.max() < 1 - _SEPARATED:
@@ -34,9 +36,14 @@ def fit_squared_hinge(rows: Array, start: Array | None, budget: Budget | None = 
         gains = rows @ direction
         step = _best_step(shortfalls, gains)
         weights, shortfalls = weights + step * direction, shortfalls - step * gains
-        if np.array_equal(shortfalls > 0, is_short):
+        before, loss = loss, _loss(shortfalls)
+        if loss > _STALLED * before or np.array_equal(shortfalls > 0, is_short):
             break
     return weights
+
+
+def _loss(shortfalls: Array) -> float:
+    return float(np.square(np.maximum(shortfalls, 0)).sum())
 
 
 def _least_squares(rows: Array, goal: Array, ridge: float) -> Array:

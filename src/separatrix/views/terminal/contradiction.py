@@ -34,7 +34,7 @@ def linear_form(terms: Iterable[tuple[Fraction | int, str]]) -> str:
     written = ""
     for factor, name in terms:
         if factor:
-            size = "" if abs(factor) == 1 and name else brief_number(abs(factor))
+            size = "" if abs(factor) == 1 and name else brief_number(abs(Fraction(factor)))
             written += f" {'-' if factor < 0 else '+'} {f'{size} {name}'.strip()}"
     return ("-" if written.startswith(" -") else "") + written[3:] or "0"
 
@@ -66,7 +66,7 @@ def contradiction(
         claim = f"A weighted {kind} of positive rows equals one of negative rows, at {point}:"
     else:
         claim = f"A weighted sum of {'positive' if sides[0] else 'negative'} rows is the origin:"
-    parts = [text(claim), "", _row_table(rows, sides), ""]
+    parts: list[RenderableType] = [text(claim), "", _row_table(rows, sides), ""]
     if len(rows.names) <= _MOST_COLUMNS and len(rows.stored) == len(rows.names):
         parts += [*_inequalities(rows, sides, relations, bias), ""]
     needs = [f"z {relation} 0" for relation, side in zip(relations, sides, strict=True) if side]

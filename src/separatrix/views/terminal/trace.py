@@ -1,9 +1,10 @@
 """The perceptron rule's steps, and why they ended."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
 from separatrix.api.trace_result import Trace
@@ -15,7 +16,7 @@ from separatrix.views.terminal.parts import counted, text
 
 _MOST_STEPS = 60
 _FIRST_UPDATES, _LAST_UPDATES = 24, 12
-_MOST_INPUTS = 5
+_MOST_INPUTS = 10
 _TIES = {
     "positive": "z = 0 fires",
     "negative": "z = 0 does not fire",
@@ -24,7 +25,7 @@ _TIES = {
 
 
 def render(result: Trace) -> RenderableType:
-    parts: list[RenderableType] = [*_setting(result), "", *_table(result), "", *_ending(result)]
+    parts: list[RenderableType] = [*_setting(result), "", _StepTable(result), "", *_ending(result)]
     if result.obstacle:
         positive, rule = result.rows.members(result.code), result.rule
         parts += ["", *contradiction(result.rows, positive, result.obstacle, rule.bias, rule.ties)]
@@ -45,26 +46,40 @@ def _setting(result: Trace) -> list[Text]:
 
 
 def _weights(result: Trace, weights: tuple[Fraction, ...], bias: Fraction) -> str:
-    shown = ", ".join(map(brief_number, weights[: 2 * _MOST_INPUTS]))
-    more = ", ..." * (len(weights) > 2 * _MOST_INPUTS)
+    shown = ", ".join(map(brief_number, weights[:_MOST_INPUTS]))
+    more = ", ..." * (len(weights) > _MOST_INPUTS)
     return f"w = ({shown}{more})" + f", b = {brief_number(bias)}" * result.rule.bias
 
 
-def _table(result: Trace) -> Iterator[Text]:
-    """Aligned by hand, as a Rich table of many thousand lines takes minutes."""
-    steps, notes = _chosen_steps(result)
-    if len(result.rows.names) > _MOST_INPUTS:
-        notes.append(f"Only the first {_MOST_INPUTS} inputs show; --format csv has them all.")
-    lines = [result.header(_MOST_INPUTS)]
-    for step in steps:
-        cells = result.line(step, _MOST_INPUTS) if step else ["..."] + [""] * (len(lines[0]) - 1)
-        lines.append([cell if isinstance(cell, str) else brief_number(cell) for cell in cells])
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for step, line in zip([None, *steps], lines, strict=True):
-        aligned = text("  " + "  ".join(map(str.rjust, line, widths)).rstrip())
-        aligned.style = "" if step and step.updated else "dim"
-        yield aligned
-    yield from (text(note, "dim") for note in notes)
+@dataclass(frozen=True)
+class _StepTable:
+    """One line for each step, aligned by hand, as a long Rich table takes minutes."""
+
+    result: Trace
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        steps, notes = _chosen_steps(self.result)
+        columns = len(self.result.rows.names)
+        most = min(columns, _MOST_INPUTS)
+        # Where the line is too long, the inputs go first and then the last weights.
+        for inputs, weights in [(most, most), *((0, count) for count in range(most, -1, -1))]:
+            lines = self._aligned(steps, inputs, weights)
+            if max(map(len, lines)) <= options.max_width:
+                break
+        if min(inputs, weights) < columns:
+            notes.append("Some columns do not fit here; --format csv has them all.")
+        for step, line in zip([None, *steps], lines, strict=True):
+            yield text(line, "" if step and step.updated else "dim")
+        yield from (text(note, "dim") for note in notes)
+
+    def _aligned(self, steps: list[Step | None], inputs: int, weights: int) -> list[str]:
+        lines = [self.result.header(inputs, weights)]
+        gap = ["..."] + [""] * (len(lines[0]) - 1)
+        for step in steps:
+            cells = self.result.line(step, inputs, weights) if step else gap
+            lines.append([cell if isinstance(cell, str) else brief_number(cell) for cell in cells])
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return ["  " + "  ".join(map(str.rjust, line, widths)).rstrip() for line in lines]
 
 
 def _chosen_steps(result: Trace) -> tuple[list[Step | None], list[str]]:
@@ -85,13 +100,14 @@ def _ending(result: Trace) -> Iterator[Text]:
         why = f"Converged after {updates}: epoch {result.epochs:,} made no mistake"
     elif cycle := result.cycle:
         why = (
-            f"A cycle: from epoch {cycle.first_epoch:,} on, the weights come back after every"
-            f" {counted(cycle.epochs, 'epoch')} and {counted(cycle.updates, 'update')}"
+            f"A cycle: from epoch {cycle.first_epoch:,} on, the same state repeats. Its length is"
+            f" {counted(cycle.epochs, 'epoch')}, with {counted(cycle.updates, 'update')}"
         )
     else:
         reasons = {"epochs": "Out of epochs", "limit": "At the limit of a trace's size"}
         why = f"{reasons.get(result.stopped, 'Interrupted')}, after {epochs} and {updates}"
-    yield text(f"{why}. {_weights(result, result.weights, result.bias)}.", "bold")
+    yield text(f"{why}.", "bold")
+    yield text(f"It ends at {_weights(result, result.weights, result.bias)}.")
     if result.stuck_rows:
         yield text(
             f"Stuck on a tie at the origin: {row_list(result.stuck_rows)}. With no bias z is"
