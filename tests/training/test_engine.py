@@ -204,6 +204,13 @@ def test_a_diverging_seed_is_marked_and_leaves_its_neighbours_alone():
     assert np.array_equal(calm.parameters()[::2], mixed.parameters()[::2])
 
 
+@pytest.mark.parametrize(("outputs", "output"), [(1, "sigmoid"), (3, "softmax")])
+def test_a_network_of_nans_gets_no_row_right(outputs, output):
+    trainer = trainer_for((3, outputs), (output,))
+    trainer.set_parameters(trainer.parameters() * np.nan)
+    assert trainer.evaluate(Examples.of(*table(40, 3, outputs), dtype=float)).error == 1
+
+
 def test_lbfgs_solves_least_squares():
     x, y = table(60, 6, 1)
     trainer = trainer_for((6, 1), ("identity",), loss="squared", optimizer="lbfgs")

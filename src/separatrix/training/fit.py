@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.core.dataset import Dataset
+from separatrix.core.dataset import GAP_CODE, Dataset
 from separatrix.core.encoding import Encoding, NumberTarget
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.model import Model
@@ -112,13 +112,13 @@ class Fit:
         return self.scores(self.encoded.test)
 
     def answers(self, examples: Examples) -> Array:
-        """Class codes or numbers, (seeds, rows)."""
+        """Class codes or numbers, (seeds, rows). A diverged seed names no class."""
         outputs = self.trainer.evaluate(examples, outputs=True).outputs
         assert outputs is not None
         target = self.encoded.encoding.targets[0]
         if isinstance(target, NumberTarget):
             return np.asarray(target.center + target.scale * outputs[..., 0].astype(float))
-        return choose_labels(outputs)
+        return np.where(np.isnan(outputs).any(axis=-1), GAP_CODE, choose_labels(outputs))
 
 
 def require_trainable(plan: Plan, seeds: int) -> None:

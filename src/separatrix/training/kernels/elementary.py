@@ -32,16 +32,13 @@ def _tail_over_bell(u: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2 * math.exp(z * z / 2)
 
 
-_tail = polynomial(
-    *(
-        list(
-            chebyshev.cheb2poly(
-                chebyshev.chebinterpolate(lambda us: list(map(_tail_over_bell, us)), degree)
-            )
-        )
-        for degree in (9, 18)
-    )
-)
+def _tail_coefficients(degree: int) -> list[float]:
+    nodes = chebyshev.chebpts1(degree + 1)
+    series = chebyshev.chebfit(nodes, [_tail_over_bell(u) for u in nodes], degree)
+    return [float(coefficient) for coefficient in chebyshev.cheb2poly(series)]
+
+
+_tail = polynomial(_tail_coefficients(9), _tail_coefficients(18))
 
 
 @kernel

@@ -83,7 +83,7 @@ def _record_means(runs: Any, totals: Any, lanes: int) -> None:
 
 
 @kernel
-def _judge_epoch(settings: Any, run: Any, validated: bool) -> bool:
+def _judge_epoch(settings: Any, run: Any, validated: bool) -> Any:
     """Apply the stopping rule. Returns whether the seed's present weights are the ones to keep."""
     if not math.isfinite(run.loss):
         run.status = DIVERGED

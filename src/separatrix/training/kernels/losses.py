@@ -102,8 +102,10 @@ def count_errors(scoring: int, outputs: Any, targets: Any, units: int, slots: in
     errors = filled(outputs[0], 0.0)
     for slot in range(slots):
         wrong, largest = filled(errors, 0.0), filled(errors, -1e38)
+        size = filled(errors, 0.0)
         for i in range(slot, units * slots, slots):
             output, target = outputs[i], targets[i]
+            size += abs(output)
             if scoring == ONE_OF:
                 wrong = if_above(output, largest, 1.0 - target, wrong)
                 largest = at_least(output, largest)
@@ -111,5 +113,7 @@ def count_errors(scoring: int, outputs: Any, targets: Any, units: int, slots: in
                 wrong = at_least(wrong, if_above(-output, -0.5, target, 1.0 - target))
             else:
                 wrong += (output - target) * (output - target)
+        if scoring != NUMBER:  # NaN is above nothing, so a row with one counts as wrong.
+            wrong = if_above(size, -1.0, wrong, 1.0)
         errors += wrong * targets[units * slots + slot]
     return errors

@@ -1,0 +1,51 @@
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+import separatrix as sx
+from separatrix.cli.app import COMMANDS, app
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_with_an_example(cli, command):
+    run = cli(command, "--help")
+    assert run.status == 0
+    assert f"separatrix {command}" in run.out.partition("Example")[2]
+
+
+def test_version_and_completion(cli):
+    assert cli("--version").out.strip() == version("separatrix")
+    assert "diagnose" in app.generate_completion(shell="bash")
+
+
+def test_every_top_level_name_loads():
+    assert all(getattr(sx, name) is not None for name in sx.__all__)
+
+
+@pytest.mark.parametrize("command", ["separate", "trace", "synthesize"])
+def test_quick_commands_load_no_heavy_library_and_print_plain_text_in_a_pipe(command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "separatrix", command, "xor"]
+    run = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert not imported & {"numba", "sklearn", "matplotlib", "polars", "torch"}
+    assert "\x1b" not in run.stdout
+
+
+def test_ctrl_c_stops_a_compiled_loop():
+    program = (
+        "import separatrix as sx; from separatrix.core.progress import listening\n"
+        "with listening(lambda message: print(message, flush=True)):\n"
+        "    sx.diagnose('digits', hidden=(256, 256), epochs=1_000_000, seeds=2)"
+    )
+    process = subprocess.Popen(
+        [sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+    try:
+        next(line for line in process.stdout if line.startswith("Training"))
+        process.send_signal(signal.SIGINT)
+        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+    finally:
+        process.kill()

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+from separatrix import InputError
+from separatrix.exporters.files import check_output, write_atomically
+
+
+def test_an_output_never_replaces_its_input_even_through_a_link(tmp_path):
+    source, link = tmp_path / "data.csv", tmp_path / "link.csv"
+    source.write_text("rows")
+    link.symlink_to(source)
+    with pytest.raises(InputError, match="is an input"):
+        check_output(link, ["a xor b" * 1000, source])
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError("no space left")
+
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="no space"):
+        write_atomically(path, "new")
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "model.json"
+    path.touch(mode=0o600)
+    write_atomically(path, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
