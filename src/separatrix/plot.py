@@ -9,6 +9,7 @@ from separatrix.views.plots.network import network
 from separatrix.views.plots.proof import proof
 from separatrix.views.plots.regions import regions
 from separatrix.views.plots.saving import save
+from separatrix.views.plots.sweep import sweep
 from separatrix.views.plots.table import rows
 from separatrix.views.plots.trace import trace, trace_animation
 
@@ -26,6 +27,7 @@ __all__ = [
     "rows",
     "save",
     "sawtooth",
+    "sweep",
     "trace",
     "trace_animation",
     "trials",

@@ -21,7 +21,7 @@ MOST_LAYER_CELLS = 200_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnedFeatures(Result):
-    """`layers` has an entry for the inputs, as the network takes them, and for each hidden layer."""
+    """`layers` are the inputs, as the network takes them, and then each hidden layer."""
 
     view: ClassVar[str] = "learned_features"
 

@@ -74,7 +74,7 @@ def model_rows(
 ) -> ModelRows:
     """A bare network takes the columns as written. Of several outputs, `target` names one.
 
-    Without `data`, the source must know its own rows, as the results of `train` and `synthesize` do.
+    The results of `train` and `synthesize` know their own rows, and need no `data`.
     """
     if isinstance(source, ModelRows) and data is None:
         return source

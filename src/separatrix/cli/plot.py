@@ -1,5 +1,7 @@
 """`separatrix plot KIND`."""
 
+from collections.abc import Callable
+
 from cyclopts import App
 
 from separatrix.cli.plots import constructions, evidence, experiments, models
@@ -8,7 +10,7 @@ plot = App(
     name="plot",
     help="Draw a picture.\n\nExample: separatrix plot regions moons --hidden 4 --out moons.png",
 )
-_KINDS = (
+_KINDS: tuple[Callable[..., None], ...] = (
     evidence.rows,
     evidence.proof,
     evidence.trace,
@@ -19,6 +21,7 @@ _KINDS = (
     models.firing,
     models.pieces,
     experiments.losses,
+    experiments.sweep,
     experiments.learning_curve,
     experiments.trials,
     constructions.polygons,

@@ -53,7 +53,9 @@ def _bends_of_classes(x: Array, codes: Array) -> list[Bend]:
     rows = _run_starts(np.unique(x, return_index=True)[1], codes)
     commonest = np.argsort(-np.bincount(codes[rows]), kind="stable")[:_CLASSES_TO_PAIR]
     pairs = [rows[np.isin(codes[rows], pair)] for pair in combinations(commonest, 2)]
-    turns = max((_run_starts(pair, codes).tolist() for pair in pairs), key=len, default=[])
+    turns: list[int] = max(
+        (_run_starts(pair, codes).tolist() for pair in pairs), key=len, default=[]
+    )
     alternating = list(zip(turns, turns[1:], turns[2:], strict=False))
     return max(alternating, list(_returns(rows, codes)), key=len)
 

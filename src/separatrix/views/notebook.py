@@ -22,6 +22,7 @@ from separatrix.views.plots.network import network
 from separatrix.views.plots.proof import proof
 from separatrix.views.plots.regions import regions
 from separatrix.views.plots.saving import image_tag, picture_bytes
+from separatrix.views.plots.sweep import sweep
 from separatrix.views.plots.table import rows
 from separatrix.views.plots.trace import trace
 from separatrix.views.terminal import values
@@ -46,6 +47,7 @@ _PICTURES: dict[str, Callable[[Any], Figure]] = {
     "sawtooth": constructions.sawtooth,
     "seed_runs": losses,
     "separation": proof,
+    "sweep": sweep,
     "synthesis": network,
     "trace": trace,
     "train": regions,

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from separatrix.core.model import Model
 from separatrix.core.network import Network
 from separatrix.diagnosis.result import Diagnosis
 from separatrix.readers.labelled_rows import load_labelled_rows
@@ -65,11 +66,15 @@ def _represent(result: Diagnosis) -> Iterator[tuple[str, Figure]]:
         yield "A network of this shape that gets every row.", regions(represent.witness, data)
     else:
         yield "The rows to be fitted.", rows(data)
-    model = result.train.model
-    if model and is_drawable(model.network):
-        yield "The weights that the median seed ended with.", network(model)
+    if model := _median_model(result):
+        yield "What the median seed learned.", regions(model, data)
     else:
         yield "The shape of the network.", architecture(result.plan.architecture)
+
+
+def _median_model(result: Diagnosis) -> Model | None:
+    model = result.train.model
+    return model if model and is_drawable(model.network) else None
 
 
 def _fits_a_picture(witness: Network) -> bool:
@@ -78,14 +83,13 @@ def _fits_a_picture(witness: Network) -> bool:
 
 
 def _train(result: Diagnosis) -> Iterator[tuple[str, Figure]]:
-    train = result.train
-    if train.model and is_drawable(train.model.network):
-        yield "What the median seed learned.", regions(train.model, result.data)
-    if train.loss_curves is not None:
+    if result.train.loss_curves is not None:
         yield "Each curve is a run of the same recipe from another start.", losses(result)
         yield "How much depends on the start.", experiments.seed_scores(result)
     if len(result.trials) > 1:
         yield "Each line is the recipe with some flags changed.", experiments.trials(result)
+    if model := _median_model(result):
+        yield "The weights that the median seed ended with.", network(model)
 
 
 def _generalize(result: Diagnosis) -> Iterator[tuple[str, Figure]]:

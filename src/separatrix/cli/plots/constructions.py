@@ -18,9 +18,14 @@ _FUNCTIONS: dict[str, tuple[Callable[..., float], Any]] = {
 
 
 def polygons(
-    *outlines: Annotated[str, Parameter(help='Each is a list of corners: "0,0 2,0 1,1".')],
+    *outlines: Annotated[
+        str, Parameter(allow_leading_hyphen=True, help='Each is a list of corners: "0,0 2,0 1,1".')
+    ],
     out: OutFlag,
-    hole: Annotated[list[str] | None, Parameter(help="Outlines to cut out.")] = None,
+    hole: Annotated[
+        list[str] | None,
+        Parameter(allow_leading_hyphen=True, consume_multiple=False, help="An outline to cut out."),
+    ] = None,
 ) -> None:
     """A region from polygons: half-planes, convex parts, and their union.
 

@@ -1,5 +1,6 @@
 """Plots of many runs."""
 
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
@@ -27,6 +28,34 @@ def losses(
     with drawing(out, data):
         result = train_seeds(data, **keywords(reading, training))
     write(plot.losses(result), out, result.data.inferences)
+
+
+def sweep(
+    data: DataArgument,
+    /,
+    *,
+    out: OutFlag,
+    vary: list[str],
+    checkpoint: Path | None = None,
+    reading: ReadingFlags = None,
+    training: TrainingFlags = None,
+) -> None:
+    """Success rates and scores over settings.
+
+    Example: separatrix plot sweep xor --vary hidden=2,4,8 --vary activation=relu,tanh --out xor.png
+
+    Parameters
+    ----------
+    vary
+        A training flag and its values. Repeat it to train every combination.
+    checkpoint
+        The checkpoint of a sweep that was run before, so that its work is not done again.
+    """
+    import separatrix as sx
+
+    with drawing(out, data, checkpoint):
+        result = sx.sweep(data, vary=vary, checkpoint=checkpoint, **keywords(reading, training))
+    write(sx.plot.sweep(result), out, result.data.inferences)
 
 
 def learning_curve(

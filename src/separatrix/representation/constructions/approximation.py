@@ -56,7 +56,7 @@ def build_approximation(
 ) -> Network:
     """The first network that is within `tolerance` on the grid, or else the closest one built."""
     if len(box) == 1 and activation == "relu":
-        line = Samples.of(function, np.linspace(*box.T, 16 * MOST_KNOTS + 1))
+        line = Samples.of(function, np.linspace(box[:, 0], box[:, 1], 16 * MOST_KNOTS + 1))
         x = line.points[:, 0]
         knots = choose_knots(x, line.values, _AIM * tolerance, MOST_KNOTS)
         return interpolating_network(x[knots], line.values[knots])

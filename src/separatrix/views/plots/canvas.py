@@ -45,6 +45,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.titley": 1.0,
     "axes.formatter.limits": (-4, 6),
     "grid.color": FAINT,
     "grid.linewidth": 0.5,
@@ -79,6 +80,11 @@ def plain(content: object, most: int = 40) -> str:
     if len(line) > most:
         line = f"{line[: most - 1 - most // 3]}…{line[-(most // 3) :]}"
     return line.replace("$", r"\$")
+
+
+def require_result(found: object, kinds: type | tuple[type, ...], verb: str) -> None:
+    if not isinstance(found, kinds):
+        raise InputError(f"expected the result of {verb}, found {type(found).__name__}")
 
 
 def one_panel(ax: Place, size: tuple[float, float] = SIZE) -> Axes:

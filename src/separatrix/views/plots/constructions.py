@@ -25,6 +25,7 @@ from separatrix.views.plots.canvas import (
     legend,
     one_panel,
     panels,
+    require_result,
     styled,
 )
 from separatrix.views.plots.fields import draw_unit_lines, grid_outputs
@@ -39,6 +40,7 @@ _CURVE_POINTS = 2_000
 @styled
 def polygons(result: PolygonNetwork, *, ax: Place = None) -> Figure:
     """The half-planes, the convex parts, and where the network gives 1."""
+    require_result(result, PolygonNetwork, "polygon_network")
     ax = one_panel(ax)
     parts = [part.astype(float) for part in (*result.parts, *result.holes)]
     limits = frame(np.concatenate(parts), 0.05)
@@ -61,6 +63,7 @@ def polygons(result: PolygonNetwork, *, ax: Place = None) -> Figure:
 @styled
 def pieces(result: LinearPieces, *, ax: Place = None) -> Figure:
     """A network with one input, with its corners marked."""
+    require_result(result, LinearPieces, "linear_pieces")
     ax = one_panel(ax, (5.4, 3.2))
     _draw_pieces(ax, result, "Linear pieces")
     return figure_of(ax)
@@ -69,6 +72,7 @@ def pieces(result: LinearPieces, *, ax: Place = None) -> Figure:
 @styled
 def sawtooth(result: Sawtooth, *, ax: Place = None) -> Figure:
     """What the deep network and the shallow one compute, in two panels."""
+    require_result(result, Sawtooth, "sawtooth")
     above, below = panels(ax, 2, (5.4, 2.3), across=1)
     layers, (width,) = result.deep.architecture.hidden, result.shallow.architecture.hidden
     _draw_pieces(above, result.deep_pieces, f"Deep: {counted(len(layers), 'layer')} of 2 units")
@@ -88,7 +92,7 @@ def _draw_pieces(ax: Axes, result: LinearPieces, title: str) -> None:
         corners, ends[1] = corners[:-1], corners[-1]
         note += f" The first {_MOST_DRAWN_CORNERS + 1:,} pieces are drawn."
     # Points between the corners are needed only under a curved output.
-    x = np.union1d(corners, np.linspace(*ends, 200))
+    x = np.union1d(corners, np.linspace(ends[0], ends[1], 200))
     is_sparse = len(corners) <= _MOST_MARKED_CORNERS
     marked = np.isin(x, corners) & is_sparse
     for unit, y in enumerate(outputs_in_blocks(result.network, x[:, None]).T):
@@ -102,6 +106,7 @@ def _draw_pieces(ax: Axes, result: LinearPieces, title: str) -> None:
 @styled
 def approximation(result: Approximation, *, ax: Place = None) -> Figure:
     """The function, the built network and the best trained one, and their errors."""
+    require_result(result, Approximation, "approximate")
     networks = {"built": result.network}
     if result.trained and np.isfinite(min(result.trained.errors)):
         networks["trained"] = result.trained.network

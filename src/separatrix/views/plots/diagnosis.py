@@ -4,7 +4,6 @@ import shlex
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -22,9 +21,12 @@ from separatrix.views.plots.canvas import (
     legend,
     one_panel,
     plain,
+    require_result,
     styled,
 )
+from separatrix.views.plots.scores import fit_score_axis
 from separatrix.views.terminal.parts import counted
+from separatrix.views.terminal.seed_runs import score_name
 
 MOST_TRIALS = 12
 
@@ -36,6 +38,7 @@ _HELD_OUT: dict[str, Any] = {"color": class_colour(1), "marker": "D", "markersiz
 @styled
 def learning_curve(result: Diagnosis, *, ax: Place = None) -> Figure:
     """Training and held-out scores as rows are added, from the result of `diagnose`."""
+    require_result(result, Diagnosis, "diagnose")
     general = result.generalize
     if not general or not general.learning_curve:
         raise InputError(
@@ -52,8 +55,8 @@ def learning_curve(result: Diagnosis, *, ax: Place = None) -> Figure:
     ]
     ax.set_xticks(rows, [f"{count:,.0f}" for count in rows])
     ax.grid(axis="y")
-    score = _score_axis(ax, "y", result, [*train, *test, linear])
-    describe(ax, "Learning curve", "training rows", score, _floor_note([*train, *test, linear]))
+    note = fit_score_axis(ax.yaxis, result.data, [*train, *test, linear])
+    describe(ax, "Learning curve", "training rows", score_name(result.data), note)
     legend(ax, entries)
     return figure_of(ax)
 
@@ -61,6 +64,7 @@ def learning_curve(result: Diagnosis, *, ax: Place = None) -> Figure:
 @styled
 def trials(result: Diagnosis, *, ax: Place = None) -> Figure:
     """The user's recipe beside the changes that a diagnosis tried."""
+    require_result(result, Diagnosis, "diagnose")
     if not result.trials:
         raise InputError("this diagnosis trained nothing, so it has no trials to draw")
     own, *others = result.trials
@@ -80,11 +84,9 @@ def trials(result: Diagnosis, *, ax: Place = None) -> Figure:
     ax.set_ylim(len(shown) - 0.5, -0.5)
     ax.axhspan(-0.5, 0.5, color=FAINT, alpha=0.4, linewidth=0)
     ax.grid(axis="y")
-    score = _score_axis(ax, "x", result, [*train, *test])
-    note = f"The best {len(shown) - 1} of {len(others)}. " if len(shown) <= len(others) else ""
-    describe(
-        ax, "What was tried", f"{score} of the median seed", "", note + _floor_note([*train, *test])
-    )
+    note = fit_score_axis(ax.xaxis, result.data, [*train, *test])
+    note += f"The best {len(shown) - 1} of {len(others)}. " if len(shown) <= len(others) else ""
+    describe(ax, "What was tried", f"{score_name(result.data)} of the median seed", "", note)
     legend(ax, entries)
     return figure_of(ax)
 
@@ -113,9 +115,9 @@ def seed_scores(result: Diagnosis) -> Figure:
     ax.bar(goal + bins * width, counts, 0.9 * width, align="edge", color=colours)
     line = ax.axvline(goal, color=INK, linestyle="--", linewidth=1)
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    score = _score_axis(ax, "x", result, [*scores, goal])
+    note = fit_score_axis(ax.xaxis, result.data, [*scores, goal])
     title = f"Where {counted(train.seeds, 'seed')} ended"
-    describe(ax, title, f"{score} on the training rows", "seeds", _floor_note(list(scores)))
+    describe(ax, title, f"{score_name(result.data)} on the training rows", "seeds", note)
     legend(ax, [(line, "a seed succeeds from here up")])
     return figure_of(ax)
 
@@ -145,19 +147,3 @@ def class_recalls(result: Diagnosis) -> Figure:
         note,
     )
     return figure_of(ax)
-
-
-def _score_axis(ax: Axes, which: str, result: Diagnosis, scores: list[float]) -> str:
-    """Set the limits so that a trifle does not look large, and return the score's name."""
-    low, high = min(scores), max(scores)
-    low = min(low, high - 0.1)
-    ax.set(**{f"{which}lim": (low - 0.06 * (high - low), high + 0.06 * (high - low))})
-    axis = ax.xaxis if which == "x" else ax.yaxis
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if result.data.labels:
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return "accuracy" if result.data.labels else "R2"
-
-
-def _floor_note(scores: list[float]) -> str:
-    return f"An R2 below {FLOOR:g} is drawn at {FLOOR:g}." if min(scores) <= FLOOR else ""

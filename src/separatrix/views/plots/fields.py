@@ -18,9 +18,9 @@ _GRID_WORK = 2e9
 
 
 def grid_outputs(network: Network, limits: Array) -> tuple[Array, Array, Array]:
-    """x (side,), y (side,), and the outputs (side, side, units). Large networks get fewer points."""
+    """x (side,), y (side,), and the outputs (side, side, units). A large network gets fewer."""
     side = int(np.clip((_GRID_WORK / network.architecture.parameters) ** 0.5, 60, 260))
-    x, y = np.linspace(*limits.T, side).T
+    x, y = np.linspace(limits[:, 0], limits[:, 1], side).T
     points = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     with np.errstate(all="ignore"):
         return x, y, np.nan_to_num(outputs_in_blocks(network, points)).reshape(side, side, -1)

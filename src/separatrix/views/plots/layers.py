@@ -8,9 +8,18 @@ from separatrix.api.learned_features import LearnedFeatures, layer_values
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
 from separatrix.representation.features import Readout
-from separatrix.views.plots.canvas import Entry, Place, describe, figure_of, legend, panels, styled
+from separatrix.views.plots.canvas import (
+    Entry,
+    Place,
+    describe,
+    figure_of,
+    legend,
+    panels,
+    require_result,
+    styled,
+)
 from separatrix.views.plots.fields import draw_separator
-from separatrix.views.plots.plane import choose_plane, float_unit, projection
+from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_rows, frame, sample_note, shown_rows
 from separatrix.views.terminal.learned_features import finding, layer_name
 
@@ -20,6 +29,7 @@ MOST_PANELS = 9
 @styled
 def layers(result: LearnedFeatures, *, ax: Place = None) -> Figure:
     """A panel for the inputs and for each hidden layer, from the result of `learned_features`."""
+    require_result(result, LearnedFeatures, "learned_features")
     rows = result.rows.take(shown_rows(result.rows.target))
     depths = np.unique(np.linspace(0, len(result.layers) - 1, MOST_PANELS).round().astype(int))
     axes = dict(zip(depths, panels(ax, len(depths), (4.3, 4)), strict=True))
@@ -51,10 +61,8 @@ def _draw_layer(
     sample: str,
 ) -> list[Entry]:
     unit = float_unit(layer.plane) if layer.plane else None
-    if len(names) > 2:
-        plane = projection(values, "units" if depth else "inputs", unit[0] if unit else None)
-    else:
-        plane = choose_plane(values, names, None)
+    noun = "units" if depth else "inputs"
+    plane = choose_plane(values, names, None, unit[0] if unit else None, noun)
     points, (across, up) = plane.place(ax, values, target)
     limits = frame(points)
     entries = draw_rows(ax, points, target)

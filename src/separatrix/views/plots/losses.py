@@ -19,6 +19,7 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
+    require_result,
     styled,
 )
 from separatrix.views.terminal.parts import counted
@@ -33,6 +34,7 @@ _RANGE_OF_LOSSES = 1e-8
 @styled
 def losses(result: SeedRuns | Diagnosis, *, ax: Place = None) -> Figure:
     """The training loss of each seed, from the result of `train_seeds` or `diagnose`."""
+    require_result(result, (SeedRuns, Diagnosis), "train_seeds or diagnose")
     if isinstance(result, SeedRuns):
         curves, succeeded = result.loss_curves, result.succeeded
         epochs = np.arange(curves.shape[1]) + 1

@@ -80,7 +80,15 @@ def architecture(shape: Architecture) -> Figure:
         ax.add_collection(
             LineCollection(list(product(sources, units)), colors=FAINT, linewidths=0.8)
         )
-        ax.scatter(*units.T, s=_unit_area(kept), c="white", edgecolors=INK, zorder=3, clip_on=False)
+        ax.scatter(
+            units[:, 0],
+            units[:, 1],
+            s=_unit_area(kept),
+            c="white",
+            edgecolors=INK,
+            zorder=3,
+            clip_on=False,
+        )
     return figure_of(ax)
 
 
@@ -111,7 +119,15 @@ def _lay_out(
     tallest = max(map(len, kept))
     ax = one_panel(place, (np.clip(2 + 0.75 * len(kept), 5.4, 30), max(2.2 + 0.19 * tallest, 3.8)))
     places = [_places(depth, len(units), tallest) for depth, units in enumerate(kept)]
-    ax.scatter(*places[0].T, s=area / 4, marker="s", color=MUTED, zorder=3, clip_on=False)
+    ax.scatter(
+        places[0][:, 0],
+        places[0][:, 1],
+        s=area / 4,
+        marker="s",
+        color=MUTED,
+        zorder=3,
+        clip_on=False,
+    )
     for own, end, side in zip(names, (0, -1), (-1, 1), strict=True):
         _name_units(ax, [own[unit] for unit in kept[end]], places[end], side * (area**0.5 / 2 + 4))
     kinds = ("inputs", *shape.activations)
@@ -154,18 +170,36 @@ def _draw_weights(ax: Axes, layer: Layer, sources: Array, units: Array, numbered
         alpha=0.9 if numbered else 0.25 + 0.65 * sizes,
     )
     ax.add_collection(lines)
-    # Numbers sit near the end where lines are further apart, and before they cross.
-    share = 0.5 if 1 in weights.shape else 0.7 if len(units) > len(sources) else 0.27
-    for i, j in zip(to, source, strict=True) if numbered else ():
-        x, y = sources[j] + share * (units[i] - sources[j])
-        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-        ax.text(x, y, _number(layer.weights[i, j]), ha="center", va="center", size=8.5, bbox=box)
+    if numbered:
+        _number_weights(ax, layer.weights[to, source], sources[source], units[to])
+
+
+def _number_weights(ax: Axes, weights: Array, starts: Array, ends: Array) -> None:
+    """All at the same share of the way: the one nearest the middle at which they keep apart."""
+
+    def room(share: float) -> float:
+        heights = np.sort((starts + share * (ends - starts))[:, 1])
+        return float(np.diff(heights).min(initial=0.4).round(2))
+
+    share = max((0.5, 0.4, 0.6, 0.3, 0.7, 0.24, 0.76), key=room)
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+    for weight, (x, y) in zip(weights, starts + share * (ends - starts), strict=True):
+        ax.text(x, y, _number(weight), ha="center", va="center", size=8.5, bbox=box)
 
 
 def _draw_units(ax: Axes, layer: Layer, places: Array, area: float, numbered: bool) -> None:
     biases = np.asarray(layer.biases, float)
     fills = SIGNED(0.5 + 0.28 * biases / (abs(biases).max() or 1))
-    ax.scatter(*places.T, s=area, c=fills, edgecolors=INK, linewidths=0.8, zorder=3, clip_on=False)
+    ax.scatter(
+        places[:, 0],
+        places[:, 1],
+        s=area,
+        c=fills,
+        edgecolors=INK,
+        linewidths=0.8,
+        zorder=3,
+        clip_on=False,
+    )
     for (x, y), bias in zip(places, layer.biases, strict=True) if numbered else ():
         ax.text(x, y, _number(bias), ha="center", va="center", size=8.5, zorder=4)
 

@@ -53,10 +53,19 @@ def float_unit(separator: Separator) -> tuple[Array, Array]:
     return np.array([w / size for w in separator.weights]), np.array(separator.bias / size)
 
 
-def choose_plane(rows: Array, names: Sequence[str], columns: Sequence[str | int] | None) -> Plane:
-    """The chosen pair of columns, the only pair, or else a projection."""
+def choose_plane(
+    rows: Array,
+    names: Sequence[str],
+    columns: Sequence[str | int] | None = None,
+    first: Array | None = None,
+    noun: str = "columns",
+) -> Plane:
+    """The chosen pair of columns, the only pair, or else a projection.
+
+    `first` holds a unit's weights. A projection then looks along that unit's plane.
+    """
     if columns is None and len(names) > 2:
-        return projection(rows, "columns")
+        return _projection(rows, noun, first)
     chosen = [0, min(1, len(names) - 1)] if columns is None else _positions(columns, names)
     directions = np.zeros((2, len(names)))
     directions[[0, 1], chosen] = 1, len(names) > 1
@@ -67,11 +76,8 @@ def choose_plane(rows: Array, names: Sequence[str], columns: Sequence[str | int]
     return Plane(origin, directions, directions.T, labels, note)
 
 
-def projection(rows: Array, noun: str, first: Array | None = None) -> Plane:
-    """The principal components of the standardized rows; or `first`, and the best one beside it.
-
-    `first` holds weights on the columns, whose sum becomes the horizontal axis.
-    """
+def _projection(rows: Array, noun: str, first: Array | None) -> Plane:
+    """The principal components of the standardized rows; or `first`, and the best one beside it."""
     size = np.where((largest := abs(rows).max(axis=0)) > 0, largest, 1)
     origin, spread = (rows / size).mean(axis=0) * size, (rows / size).std(axis=0) * size
     spread = np.where(spread > 1e-9 * size, spread, size)
@@ -82,7 +88,7 @@ def projection(rows: Array, noun: str, first: Array | None = None) -> Plane:
     else:
         across = first * spread / np.linalg.norm(first * spread)
         axes = np.array([across, _components(standard - np.outer(standard @ across, across))[0]])
-        labels = "across the best plane found", "principal component along it"
+        labels = "across the plane", "principal component along it"
     share = ((standard @ axes.T) ** 2).sum() / ((standard**2).sum() or 1)
     note = f"A projection of {rows.shape[1]:,} {noun}, with {share:.0%} of their variance. "
     return Plane(origin, axes * spread, (axes / spread).T, labels, note)

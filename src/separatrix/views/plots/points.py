@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
@@ -42,19 +43,16 @@ def sample_note(shown: int, rows: int) -> str:
     return f"{shown:,} of {rows:,} rows are drawn. " if shown < rows else ""
 
 
-def point_style(count: int) -> dict[str, Any]:
-    """Keywords for `scatter`: the more points, the smaller."""
-    return {
-        "s": point_area(count),
+def draw_dots(ax: Axes, points: Array, among: int, size: float = 1, **style: Any) -> PathCollection:
+    """Some of `among` points. The more there are, the smaller they get."""
+    usual: dict[str, Any] = {
+        "s": size * np.clip(420 / among**0.5, 8, 110),
         "edgecolors": "white",
-        "linewidths": 0.6 if count < 1_000 else 0.25,
-        "rasterized": count > _MOST_VECTOR_POINTS,
+        "linewidths": 0.6 if among < 1_000 else 0.25,
+        "rasterized": among > _MOST_VECTOR_POINTS,
         "zorder": 3,
     }
-
-
-def point_area(count: int) -> float:
-    return float(np.clip(420 / max(count, 1) ** 0.5, 8, 110))
+    return ax.scatter(points[:, 0], points[:, 1], **usual | style)
 
 
 def draw_classes(ax: Axes, points: Array, target: Column, alpha: float = 1) -> list[Entry]:
@@ -62,11 +60,15 @@ def draw_classes(ax: Axes, points: Array, target: Column, alpha: float = 1) -> l
     sizes = np.bincount(target.values, minlength=len(target.categories or ()))
     for code in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
         own = points[target.values == code]
-        style = point_style(len(points)) | {"color": class_colour(code), "marker": _marker(code)}
-        style["s"] *= _AREAS.get(style["marker"], 1)
-        ax.scatter(*own.T, alpha=alpha, **style)
+        marker, colour = class_marker(code), class_colour(code)
+        draw_dots(
+            ax, own, len(points), _AREAS.get(marker, 1), color=colour, marker=marker, alpha=alpha
+        )
     return [
-        (Line2D([], [], ls="", marker=_marker(code), color=class_colour(code)), plain(label, 28))
+        (
+            Line2D([], [], ls="", marker=class_marker(code), color=class_colour(code)),
+            plain(label, 28),
+        )
         for code, label in enumerate(target.categories or ())
         if sizes[code]
     ]
@@ -75,9 +77,8 @@ def draw_classes(ax: Axes, points: Array, target: Column, alpha: float = 1) -> l
 def draw_values(ax: Axes, points: Array, target: Column) -> Normalize:
     """Points coloured by a numeric target. Returns the scale, for whatever lies behind them."""
     scale = Normalize(target.values.min(), target.values.max())
-    style = point_style(len(points)) | {"cmap": VALUE_COLOURS, "norm": scale, "linewidths": 0.5}
-    style["s"] *= 1.4
-    drawn = ax.scatter(*points.T, c=target.values, **style)
+    colours = {"c": target.values, "cmap": VALUE_COLOURS, "norm": scale}
+    drawn = draw_dots(ax, points, len(points), 1.4, linewidths=0.5, **colours)
     figure_of(ax).colorbar(drawn, ax=ax, label=plain(target.name), aspect=30)
     return scale
 
@@ -93,15 +94,8 @@ def ring(ax: Axes, points: Array, among: int, label: str) -> list[Entry]:
     """Circle some of the points."""
     if not len(points):
         return []
-    ax.scatter(
-        *points.T,
-        s=3 * point_area(among),
-        facecolors="none",
-        edgecolors=INK,
-        linewidths=1 if len(points) < 50 else 0.4,
-        rasterized=len(points) > _MOST_VECTOR_POINTS,
-        zorder=4,
-    )
+    width = 1 if len(points) < 50 else 0.4
+    draw_dots(ax, points, among, 3, facecolors="none", edgecolors=INK, linewidths=width, zorder=4)
     return [ring_entry(label)]
 
 
@@ -117,6 +111,6 @@ def frame(points: Array, margin: float = 0.08) -> Array:
     return np.column_stack([low - room, high + room])
 
 
-def _marker(code: int) -> str:
+def class_marker(code: int) -> str:
     """Shapes shift by one whenever the colours start again."""
     return _MARKERS[(code + code // len(CLASS_COLOURS)) % len(_MARKERS)]

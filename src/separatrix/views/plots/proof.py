@@ -24,10 +24,11 @@ from separatrix.views.plots.canvas import (
     legend,
     one_panel,
     plain,
+    require_result,
     styled,
 )
 from separatrix.views.plots.fields import draw_separator
-from separatrix.views.plots.plane import choose_plane, float_unit, projection
+from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_classes, frame, ring, sample_note, shown_rows
 
 _MOST_ROWS_NAMED = 16
@@ -45,6 +46,7 @@ def proof(
     Of many classes it shows the first that cannot be separated from the rest; for another, pass
     `result.classes[label]`. `columns` picks two inputs in place of a projection.
     """
+    require_result(result, (Separation, ClassSeparations), "separate")
     if isinstance(result, ClassSeparations):
         result = min(result.classes.values(), key=lambda part: part.separable)
     answer = result.separator or result.answer
@@ -71,10 +73,8 @@ def _draw_evidence(
     needed = list(answer.coefficients) if isinstance(answer, Certificate) else []
     shown = np.union1d(shown_rows(sides), needed).astype(np.intp)
     sample, names = rows.inputs.floats[shown].astype(float), rows.stored_names
-    if isinstance(answer, Separator) and len(names) > 2 and columns is None:
-        plane = projection(sample, "columns", float_unit(answer)[0])
-    else:
-        plane = choose_plane(sample, names, columns)
+    normal = float_unit(answer)[0] if isinstance(answer, Separator) else None
+    plane = choose_plane(sample, names, columns, normal)
     points = plane.points(rows.inputs.floats)
     origin = plane.points(np.zeros((1, len(names))))
     limits = frame(points if bias else np.vstack([points, origin]))

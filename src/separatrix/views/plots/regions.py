@@ -29,9 +29,9 @@ from separatrix.views.plots.plane import Plane, choose_plane
 from separatrix.views.plots.points import (
     VALUE_COLOURS,
     draw_classes,
+    draw_dots,
     draw_values,
     frame,
-    point_style,
     ring,
     sample_note,
     shown_rows,
@@ -69,11 +69,14 @@ def regions(
     whole = model_rows(model, data, y, **options)
     require_drawable(whole.network)
     rows = whole.take(shown_rows(whole.target))
-    plane = choose_plane(rows.unscaled, rows.names, columns)
-    ax, network = one_panel(ax), _on_plane(rows, plane)
+    raw = rows.network.after_scaling(*rows.encoding.centers_and_scales)
+    is_one_unit = raw.architecture.widths[1] == 1
+    normal = np.asarray(raw.layers[0].weights[0], float) if is_one_unit else None
+    plane = choose_plane(rows.unscaled, rows.names, columns, normal)
+    ax, network = one_panel(ax), _on_plane(raw, plane)
     points, (across, up) = plane.place(ax, rows.unscaled, rows.target)
     note = sample_note(rows.count, whole.count) + plane.note
-    if plane.note:
+    if plane.note and (columns or not is_one_unit):
         held = "in that plane" if columns is None else "with the others at their medians"
         note += f"The background is the model {held}, so a row may differ from it."
     limits = frame(points)
@@ -89,11 +92,11 @@ def regions(
     return figure_of(ax)
 
 
-def _on_plane(rows: ModelRows, plane: Plane) -> Network:
+def _on_plane(network: Network, plane: Plane) -> Network:
     """The network whose two inputs are a point of the picture."""
-    first, *others = rows.network.after_scaling(*rows.encoding.centers_and_scales).layers
+    first, *others = network.layers
     weights, biases = plane.line(np.asarray(first.weights, float), np.asarray(first.biases, float))
-    return replace(rows.network, layers=(Layer(weights, biases, first.activation), *others))
+    return replace(network, layers=(Layer(weights, biases, first.activation), *others))
 
 
 def _draw_classes(
@@ -109,9 +112,9 @@ def _draw_values(
     ax: Axes, rows: ModelRows, network: Network, points: Array, limits: Array
 ) -> list[Entry]:
     if len(rows.names) == 1:
-        x = np.linspace(*limits[0], 1_000)
+        x = np.linspace(limits[0, 0], limits[0, 1], 1_000)
         (curve,) = ax.plot(x, rows.answers(network(np.outer(x, [1, 0]))), color=INK, zorder=4)
-        drawn = ax.scatter(*points.T, color=class_colour(0), **point_style(rows.count))
+        drawn = draw_dots(ax, points, rows.count, color=class_colour(0))
         return [(drawn, "rows"), (curve, "model")]
     scale = draw_values(ax, points, rows.target)
     ax.imshow(

@@ -27,6 +27,7 @@ from separatrix.views.plots.canvas import (
     legend,
     one_panel,
     panels,
+    require_result,
     styled,
 )
 from separatrix.views.plots.fields import REGION_ALPHA, fill_classes, line_segments
@@ -56,6 +57,7 @@ class _Moment:
 @styled
 def trace(result: Trace, *, columns: Sequence[str | int] | None = None, ax: Place = None) -> Figure:
     """A panel for the start and for each update. A long run shows twelve, evenly spaced."""
+    require_result(result, Trace, "trace")
     scene, moments = _Scene(result, columns), _moments(result, MOST_PANELS)
     axes = panels(ax, len(moments), (2.7, 2.7) if len(moments) > 2 else (4.2, 3.8), across=4)
     for panel, moment in zip(axes, moments, strict=True):
@@ -68,6 +70,7 @@ def trace(result: Trace, *, columns: Sequence[str | int] | None = None, ax: Plac
 @styled
 def trace_animation(result: Trace, *, columns: Sequence[str | int] | None = None) -> Animation:
     """The same as a GIF, of at most 60 frames."""
+    require_result(result, Trace, "trace")
     scene, moments = _Scene(result, columns), _moments(result, MOST_FRAMES)
     images = []
     for count, moment in enumerate(moments, 1):

@@ -18,7 +18,8 @@ def finding(layer: Readout) -> str:
     if layer.separable:
         if layer.margin is None:
             return "separable"
-        return f"separable, margin {layer.margin:.3g} ({layer.margin / layer.spread:.2g} of the spread)"
+        share = layer.margin / layer.spread
+        return f"separable, margin {layer.margin:.3g} ({share:.2g} of the spread)"
     least, most = layer.mistakes
     count = f"{least:,} to " * (least < most) + counted(most, "mistake")
     return f"{'unknown' if layer.separable is None else 'not separable'}, {count}"

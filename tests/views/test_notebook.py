@@ -1,0 +1,42 @@
+import pytest
+
+import separatrix as sx
+from separatrix.readers.data import load_truth_table
+from tests.views.figures import awkward_table
+
+
+@pytest.mark.parametrize(
+    ("make", "text"),
+    [
+        (lambda: sx.separate("xor"), "1/2"),
+        (lambda: sx.separate("iris"), "setosa"),
+        (lambda: sx.trace("or", epochs=1), "epoch"),
+        (lambda: sx.synthesize("xor"), "hidden"),
+        (lambda: sx.synthesize("xor").network, "parameters"),
+        (lambda: sx.synthesize("xor").model, "2 columns"),
+        (lambda: sx.train("xor"), "xor"),
+        (lambda: sx.diagnose("xor", hidden=(2,), seeds=16), "Verdict"),
+        (lambda: sx.learned_features(sx.synthesize("xor")), "Hidden layer 1"),
+        (lambda: sx.read("iris"), "142 more rows"),
+    ],
+)
+def test_text_comes_with_a_picture(make, text):
+    html = make()._repr_html_()
+    assert text in html.partition("<img")[0]
+    assert 'src="data:image/png;base64,iVBOR' in html
+
+
+def test_a_truth_table_is_text_alone():
+    html = load_truth_table("parity:5")._repr_html_()
+    assert "16 more rows" in html
+    assert "<img" not in html
+
+
+def test_a_users_names_are_not_markup(tmp_path):
+    html = sx.read(awkward_table(tmp_path))._repr_html_()
+    assert "&lt;i&gt;size&lt;/i&gt;" in html
+    assert "<script" not in html
+
+
+def test_a_figure_shows_without_pyplot():
+    assert sx.plot.rows("xor")._repr_png_().startswith(b"\x89PNG")
