@@ -22,5 +22,6 @@ from .core.network import Network as Network
 from .estimators.classifier import MLPClassifier as MLPClassifier
 from .estimators.perceptron import Perceptron as Perceptron
 from .estimators.regressor import MLPRegressor as MLPRegressor
+from .exporters.model_file import save_model as save_model
 from .readers.model_file import load_model as load_model
 from .web.server import playground as playground

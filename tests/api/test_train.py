@@ -68,3 +68,6 @@ def test_an_interrupted_run_is_saved_as_it_stands(cli, tmp_path, monkeypatch):
     assert run.status == 130
     assert "stopped after 5 epochs" in run.out
     assert load_model(tmp_path / "model.json").network.layers[0].weights == pytest.approx(expected)
+    (tmp_path / "model.json").write_text("a finished model")
+    assert "model.partial.json" in cli("train", "moons", "--out", tmp_path / "model.json").out
+    assert (tmp_path / "model.json").read_text() == "a finished model"

@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 
 import separatrix as sx
-from separatrix.cli.app import COMMANDS, app
+from separatrix.cli.app import COMMANDS, make_app
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -18,7 +18,7 @@ def test_every_command_has_help_with_an_example(cli, command):
 
 def test_version_and_completion(cli):
     assert cli("--version").out.strip() == version("separatrix")
-    assert "diagnose" in app.generate_completion(shell="bash")
+    assert "diagnose" in make_app().generate_completion(shell="bash")
 
 
 def test_every_top_level_name_loads():

@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -106,6 +107,8 @@ def train(
     seeds = range(first, first + training.get("seeds", 1))
     result = _train_on_all_rows(dataset, plan, seeds)
     if out is not None:
+        if result.interrupted and Path(out).exists():  # A finished model is worth more.
+            out = Path(out).with_suffix(".partial.json")
         save_model(result.model, out)
         result = replace(result, out=os.fspath(out))
     if result.interrupted or not can_hold_out(dataset):
