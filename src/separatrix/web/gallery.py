@@ -27,6 +27,18 @@ def _pinwheel(random: np.random.Generator) -> dict[str, Array]:
     return {"x1": radius * np.cos(angle), "x2": radius * np.sin(angle), "class": arm}
 
 
+def _rings(random: np.random.Generator) -> dict[str, Array]:
+    ring, angle = np.arange(_POINTS) % 3, random.uniform(0, 2 * np.pi, _POINTS)
+    radius = 0.2 + 0.4 * ring + random.normal(0, 0.05, _POINTS)
+    return {"x1": radius * np.cos(angle), "x2": radius * np.sin(angle), "class": ring}
+
+
+def _clusters(random: np.random.Generator) -> dict[str, Array]:
+    cluster = np.arange(_POINTS) % 9
+    x1, x2 = 0.7 * (np.array(np.divmod(cluster, 3)) - 1) + random.normal(0, 0.11, (2, _POINTS))
+    return {"x1": x1, "x2": x2, "class": cluster}
+
+
 def _slope(random: np.random.Generator) -> dict[str, Array]:
     x1, x2 = random.uniform(-1, 1, (2, _POINTS))
     return {"x1": x1, "x2": x2, "y": (x1 + x2) / 2}
@@ -37,6 +49,11 @@ def _hills(random: np.random.Generator) -> dict[str, Array]:
     return {"x1": x1, "x2": x2, "y": np.cos(1.5 * np.pi * x1) * np.sin(np.pi * x2)}
 
 
+def _ripple(random: np.random.Generator) -> dict[str, Array]:
+    x1, x2 = random.uniform(-1, 1, (2, _POINTS))
+    return {"x1": x1, "x2": x2, "y": np.cos(1.6 * np.pi * np.hypot(x1, x2))}
+
+
 def _wave(random: np.random.Generator) -> dict[str, Array]:
     x = random.uniform(-1, 1, _POINTS // 2)
     return {"x": x, "y": np.sin(2 * np.pi * x) / 2 + x / 2}
@@ -44,13 +61,16 @@ def _wave(random: np.random.Generator) -> dict[str, Array]:
 
 _MORE_SHAPES: dict[str, Callable[[np.random.Generator], dict[str, Array]]] = {
     "quadrants": _quadrants,
+    "rings": _rings,
     "pinwheel": _pinwheel,
+    "clusters": _clusters,
     "slope": _slope,
     "hills": _hills,
+    "ripple": _ripple,
     "wave": _wave,
 }
 SHAPES = ("circles", "moons", "spirals", "blobs", "checkerboard", *_MORE_SHAPES)
-GATES = ("and", "xor")
+GATES = ("and", "or", "xor")
 TABLES = ("iris", "wine", "breast-cancer", "digits")
 NAMES = (*SHAPES, *GATES, *TABLES)
 

@@ -52,7 +52,7 @@ def class_map(outputs: Array) -> Map:
 def boundaries(sums: Array) -> list[list[float]]:
     """Where the class changes, from the last layer's sums: x, y, x, y, ... in axis shares."""
     sums = np.nan_to_num(sums).reshape(GRID, GRID, -1)
-    leads = [sums[..., 0]]
+    leads = [-sums[..., 0]]  # Negated, since a contour counts ties as below it.
     if sums.shape[2] > 1:
         ranked, best = np.sort(sums, axis=2), sums.argmax(axis=2)
         leads = [

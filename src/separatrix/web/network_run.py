@@ -53,20 +53,21 @@ class NetworkRun(Run):
     def notice(self) -> Notice | None:
         if self.finished:
             return self._overshoot(
-                f"Training diverged after epoch {self.steps:,}",
-                "The weights grew until they overflowed. The pictures show the last network "
-                "whose loss was finite.",
+                "Training diverged",
+                "The weights grew until they overflowed. The pictures show the network as it "
+                f"was before that, at epoch {self.steps:,}.",
             )
         if (growth := self._readings[0].loss / max(self._first_loss, 1e-3)) > _BLOWN_UP:
             return self._overshoot(
-                "Training is diverging", f"The loss is {growth:.2g} times what it was at the start."
+                "Training is diverging",
+                f"The loss is about {one_digit(growth):g} times what it was at the start.",
             )
         return None
 
     def _overshoot(self, title: str, symptom: str) -> Notice:
         settings = self.settings
         rate = one_digit(min(settings.lr / 10, USUAL_RATES[settings.optimizer]))
-        cause = f"At a rate of {settings.lr:g}, each step overshoots by more than the last."
+        cause = f"At a rate of {settings.lr:g}, the steps overshoot."
         remedy, label = {"lr": str(max(rate, 1e-9))}, f"Start again at rate {rate:g}"
         if not settings.scale:
             remedy["scale"], label = "true", f"{label}, with scaling"
@@ -101,4 +102,8 @@ class NetworkRun(Run):
         if self.finished:
             raise InputError("This run has diverged. Reset it, and then edit its weights.")
         self._trainer.set_parameters(parameters_of(network))
-        self.finished = not self._take_stock()
+        if not self._take_stock():
+            self._trainer.set_parameters(parameters_of(self.model.network))
+            raise InputError("With that weight, the network's sums would overflow.")
+        # A loss that an edit caused is no sign of divergence.
+        self._first_loss = max(self._first_loss, self._readings[0].loss)

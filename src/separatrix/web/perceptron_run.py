@@ -64,7 +64,7 @@ class PerceptronRun(Run):
     def notice(self) -> Notice | None:
         if self.finished:
             title = f"Converged after {self.steps:,} update{'s' * (self.steps != 1)}"
-            return Notice("done", title, "Every training row is on its own side of the line.")
+            return Notice("done", title, "Every training row is right. A row on the line fires.")
         if self._period:
             text = (
                 f"The same weights come back at the same row every {self._period:,} updates, "

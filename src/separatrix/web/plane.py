@@ -7,8 +7,8 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
-from separatrix.core.encoding import NumberInput
 from separatrix.web import limits
+from separatrix.web.columns import filled, following
 from separatrix.web.problem import Problem
 from separatrix.web.settings import DRAWING_EDGE
 
@@ -31,7 +31,7 @@ class Axis:
         if column.categories:
             names = tuple(map(str, column.categories))
             return cls(column.name, -0.5, len(names) - 0.5, names)
-        values = _filled(column)
+        values = filled(column)
         low, high = float(values.min()), float(values.max())
         # Corners of a truth table need more room around them than a cloud does.
         share = 0.4 if len(np.unique(values)) <= 2 else _MARGIN
@@ -51,44 +51,41 @@ class Axis:
         return values
 
 
-def _typical(column: Column) -> float:
-    """The commonest category, or the mean."""
-    if column.categories:
-        return int(np.bincount(column.values[~column.gaps], minlength=1).argmax())
-    return NumberInput.fit(column.name, column.values, scale=False).fill or 0.0
-
-
-def _filled(column: Column) -> Array:
-    return np.where(column.gaps, _typical(column), column.values)
-
-
 class Plane:
-    """With one input column, the upright axis is the target. Other columns stay typical."""
+    """With one input column, the upright axis is the target."""
 
     def __init__(self, problem: Problem, drawn: bool = False) -> None:
         source = self._source = problem.source
         plotted = problem.plotted(source.inputs)
-        self._columns = plotted["x"], plotted.get("y", source.target)
+        columns = plotted["x"], plotted.get("y", source.target)
         self.x, self.y = (
             Axis(column.name, -DRAWING_EDGE, DRAWING_EDGE) if drawn else Axis.of(column)
-            for column in self._columns
+            for column in columns
         )
         self.shows_curve = "y" not in plotted and not source.labels
         shuffled = np.random.default_rng(0).permutation(source.rows)
         self.rows = np.sort(shuffled[: limits.MOST_POINTS_SHOWN])
         self.held_out = np.isin(self.rows, problem.split.test)
+        self._places = [
+            axis.shares(filled(column)[self.rows])
+            for axis, column in zip((self.x, self.y), columns, strict=True)
+        ]
         self.grid = self._grid(problem.axes)
 
     def _grid(self, axes: tuple[int, ...]) -> list[Column]:
         """Each of the source's columns on the grid, row by row from the top left."""
-        across, up = np.meshgrid(np.linspace(0, 1, GRID), np.linspace(1, 0, GRID))
-        swept = self.x.values_at(across.ravel()), self.y.values_at(up.ravel())
-        values = dict(zip(axes, swept, strict=False))
+        shares = np.meshgrid(np.linspace(0, 1, GRID), np.linspace(1, 0, GRID))
+        across, up = (part.ravel() for part in shares)
+        swept = dict(zip(axes, (self.x.values_at(across), self.y.values_at(up)), strict=False))
+        at_rows = np.column_stack([*self._places, np.ones(len(self.rows))])
+        at_grid = np.column_stack([across, up, np.ones(GRID**2)])
         return [
             Column(
-                c.name, values[j] if j in values else np.full(GRID**2, _typical(c)), c.categories
+                column.name,
+                swept[j] if j in swept else following(column.take(self.rows), at_rows, at_grid),
+                column.categories,
             )
-            for j, c in enumerate(self._source.inputs)
+            for j, column in enumerate(self._source.inputs)
         ]
 
     def shades(self, numbers: Array) -> Array:
@@ -98,11 +95,10 @@ class Plane:
 
     def points(self) -> dict[str, Any]:
         """`value` is a class code or a shade."""
-        x, y = (_filled(column)[self.rows] for column in self._columns)
         target = self._source.target.values[self.rows]
         return {
-            "x": self.x.shares(x),
-            "y": self.y.shares(y),
+            "x": self._places[0],
+            "y": self._places[1],
             "value": (target if self._source.labels else self.shades(target).round(3)).tolist(),
             "heldOut": self.held_out.tolist(),
             "row": self._source.row_numbers[self.rows].tolist(),

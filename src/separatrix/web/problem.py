@@ -8,11 +8,10 @@ import numpy as np
 from separatrix.core.dataset import Column, Dataset
 from separatrix.core.errors import InputError
 from separatrix.training.splits import Split, can_hold_out, deal
+from separatrix.web.columns import telling_pair
 from separatrix.web.features import FEATURES
 from separatrix.web.settings import Settings
 from separatrix.web.sources import require_playable
-
-_PARTS = 20
 
 
 class Problem:
@@ -29,8 +28,11 @@ class Problem:
         if settings.mode == "perceptron":
             source = _two_classes(source, settings.positive)
         self.source = source
+        self.can_hold_out = settings.data != "drawn" and can_hold_out(source)
+        self.split = _split(source, settings) if self.can_hold_out else Split.whole(source)
         count = len(source.inputs)
-        wanted = (position for position in (*settings.axes, 0, 1) if position < count)
+        usual = telling_pair(source, self.split.train) if count > 2 else (0, 1)
+        wanted = (position for position in (*settings.axes, *usual) if position < count)
         self.axes = tuple(dict.fromkeys(wanted))[:2]
         self.kept = [position for position in range(count) if position not in settings.off]
         plotted = self.plotted(source.inputs)
@@ -38,8 +40,6 @@ class Problem:
         self.features = [key for key in self.offered if key in settings.features]
         self.data = replace(source, inputs=self.inputs_from(source.inputs), block=None)
         _require_usable(self.data.inputs, source.target)
-        self.can_hold_out = settings.data != "drawn" and can_hold_out(source)
-        self.split = _split(source, settings) if self.can_hold_out else Split.whole(source)
 
     @property
     def training_data(self) -> Dataset:
@@ -67,8 +67,9 @@ def _require_usable(inputs: Sequence[Column], target: Column) -> None:
 
 
 def _split(data: Dataset, settings: Settings) -> Split:
+    """Every so many parts are held out, so that each class gives its share, however small."""
     rows = np.arange(data.rows)
-    held_out = deal(data, rows, _PARTS, settings.shuffle) < settings.test * _PARTS // 100
+    held_out = deal(data, rows, 100, settings.shuffle) * settings.test % 100 < settings.test
     return Split(rows[~held_out], rows[held_out])
 
 
@@ -76,7 +77,8 @@ def _two_classes(data: Dataset, positive: int) -> Dataset:
     """Of many classes, one against the rest."""
     if not data.labels:
         raise InputError(
-            f"The perceptron rule needs classes, and {data.name} has a numeric target."
+            f"The perceptron rule needs classes, and {data.name} has a numeric target. "
+            "Choose other data first."
         )
     if len(data.labels) <= 2:
         return data

@@ -65,6 +65,7 @@ def try_seeds(problem: Problem, settings: Settings, steps: int) -> Message:
     runs = train_seeds(data, **{**settings.training, "epochs": epochs, "seeds": SEEDS})
     low, high = map(words.percent, runs.success_rate.interval)
     measure, best = "accuracy" if data.labels else "R²", runs.best
+    score = words.percent(best.score) if data.labels else f"{best.score:.3g}"
     goal = "gets every row right" if data.is_complete else "comes close to the best one"
     diverged = f" {counted(int(runs.diverged.sum()), 'seed')} diverged." * bool(runs.diverged.any())
     scores = runs.scores.clip(0, 1)
@@ -72,7 +73,7 @@ def try_seeds(problem: Problem, settings: Settings, steps: int) -> Message:
     return {
         "title": f"{runs.successes:,} of {SEEDS:,} seeds succeed",
         "text": f"The success rate is {low} to {high} (95% interval). A seed succeeds if it {goal}."
-        f" The best is seed {best.seed}, with {measure} {best.score:.3g}.{diverged}",
+        f" The best is seed {best.seed}, with {measure} {score}.{diverged}",
         "histogram": {
             "name": f"training {measure}" + ", from 0" * bool(runs.scores.min() < 0),
             "counts": counts.tolist(),

@@ -64,6 +64,7 @@ def scene(run: Run, plane: Plane) -> dict[str, Any]:
         "points": plane.points(),
         "inputs": _input_nodes(run, plane),
         "inputNames": run.model.encoding.input_names,
+        "isNewRun": not run.log,
         "stepName": run.step_name,
         "lossName": run.loss_name,
     }

@@ -1,6 +1,5 @@
 """One tab's state, and the commands that change it. Tabs share nothing that can change."""
 
-import binascii
 import json
 from base64 import b64decode
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from separatrix.web.frames import Camera
 from separatrix.web.jobs import Job, Message, error_message
 from separatrix.web.logic import logic_view
 from separatrix.web.plane import Plane
+from separatrix.web.problem import Problem
 from separatrix.web.questions import QUESTIONS
 from separatrix.web.run import Run
 from separatrix.web.scene import catalogue, scene
@@ -86,7 +86,9 @@ class Session:
                 raise InputError("The page sent a command that the server does not know.")
 
     def _begin(self, settings: Settings) -> None:
-        run = start_run(settings, self._given, self._upload)
+        self._watch(start_run(settings, self._given, self._upload), settings)
+
+    def _watch(self, run: Run, settings: Settings) -> None:
         self._camera = Camera(run, Plane(run.problem, drawn=settings.data == "drawn"))
         self.settings = settings
 
@@ -105,14 +107,19 @@ class Session:
 
     def _change(self, settings: Settings, restart: bool = False) -> None:
         changes = settings.differences(self.settings)
-        if restart or not self.run.log or not changes.keys() <= set(TUNABLE):
-            self._begin(settings)
-            self._send_everything()
+        goes_on = bool(self.run.log) and not restart
+        if goes_on and changes.keys() <= set(TUNABLE):
+            if changes:
+                self.run.retune(**changes)
+            self.settings = settings
+            self._send_settings()
             return
-        if changes:
-            self.run.retune(**changes)
-        self.settings = settings
-        self._send_settings()
+        if goes_on and changes.keys() == {"axes"} and not settings.features:
+            self.run.problem = Problem(self.run.problem.original, settings)
+            self._watch(self.run, settings)
+        else:
+            self._begin(settings)
+        self._send_everything()
 
     def _set_weight(self, layer: int, unit: int, source: int | None, value: float) -> None:
         if not abs(value) <= limits.LARGEST_WEIGHT:
@@ -123,10 +130,10 @@ class Session:
     def _take_upload(self, name: str, content: str) -> None:
         """A table is kept even if its last column makes no target, as another can be chosen."""
         try:
-            upload = Upload.read(name[:_LONGEST_FILE_NAME], b64decode(content, validate=True))
-        except binascii.Error:
+            decoded = b64decode(content, validate=True)
+        except ValueError:
             raise InputError("The file was damaged on its way to the server.") from None
-        self._upload = upload
+        self._upload = Upload.read(name[:_LONGEST_FILE_NAME], decoded)
         self._change(self.settings.changed({"data": "upload", "target": "", "task": ""}), True)
 
     def _send_everything(self) -> None:

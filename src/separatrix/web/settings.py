@@ -47,7 +47,7 @@ class Settings:
     target      with `task`, how an upload is read
     points      (x, y, class) for each drawn point
     bits        the truth table's outputs in counting order, with - for a don't-care
-    axes        the positions of the two plotted columns
+    axes        the positions of the two plotted columns; by default, the most telling
     off         the positions of columns that the network does not get
     features    the derived columns that it does get
     rate        with `bias`, the perceptron rule
@@ -63,7 +63,7 @@ class Settings:
     task: str = ""
     points: tuple[Point, ...] = ((-1.0, -1.0, 0), (1.0, 1.0, 1))
     bits: str = "0110"
-    axes: tuple[int, ...] = (0, 1)
+    axes: tuple[int, ...] = ()
     off: tuple[int, ...] = ()
     features: tuple[str, ...] = ()
     hidden: tuple[int, ...] = (6, 4)

@@ -1,7 +1,7 @@
 // The frame of a small chart: its grid lines and labels.
 import { FAINT, MUTED, blank } from "./paint.js";
 
-const MARGIN = { left: 40, right: 14, top: 8, bottom: 30 };
+const MARGIN = { left: 46, right: 14, top: 8, bottom: 30 };
 
 /** Each axis is {low, high, ticks, label(value)}. Returns the context, and data-to-pixel scales. */
 export function chart(canvas, across, up, title) {

@@ -9,7 +9,7 @@ const MOST_POINTS = 800;
 const STYLES = [{ colour: INK, dashes: [] }, { colour: "#8a939e", dashes: [4, 3] }];
 let history = [];
 
-on("scene", () => (history = []));
+on("scene", ({ isNewRun }) => isNewRun && (history = []));
 
 on("frame", ({ steps, readings }) => {
   // A long run is thinned evenly, so that its early part is not lost.
@@ -26,7 +26,7 @@ on("paint", ({ steps, readings }) => {
   const { context, x, y } = chart(
     $("curve"),
     { low: 0, high: last, ticks: roundNumbers(0, last, 5), label: whole },
-    { low: 0, high: top, ticks: [0, top / 2, top], label: (loss) => brief(loss, loss < 1e6 ? 2 : 1) },
+    { low: 0, high: top, ticks: roundNumbers(0, top, 4), label: brief },
     `${latest.scene.lossName} by ${latest.scene.stepName}`,
   );
   context.lineWidth = 1.6;

@@ -8,7 +8,10 @@ import { preview } from "./plot.js";
 import { latest, on, set } from "./server.js";
 
 const NEW_LAYER_UNITS = 4;
-const ROOMY_NODES = 9;
+const ROOMY_NODES = 8;
+const ROOMY_LAYERS = 4;
+const SHORT_NAME = 4;
+const FEATURES_BY_AXIS = { xx: "across²", yy: "up²", xy: "across·up", sinx: "sin(π across)", siny: "sin(π up)" };
 let builtFor;
 
 const hidden = () => latest.settings.values.hidden;
@@ -25,15 +28,21 @@ function previewing(name, map) {
   };
 }
 
+/** Long names would hide what is done to them, so the axes stand in for them. */
+function featureLabel({ key, name }) {
+  const isLong = latest.scene.axes.some((axis) => axis.name.length > SHORT_NAME);
+  return isLong ? FEATURES_BY_AXIS[key] : formula(name);
+}
+
 function inputNode(input) {
-  const name = input.derived ? formula(input.name) : input.name;
+  const name = input.derived ? featureLabel(input) : input.name;
   const list = input.derived ? "features" : "off";
   const canvas = html("canvas");
   paintMap(canvas, input.map);
   const attributes = {
     id: `input-${input.key}`,
     class: "node input",
-    title: `${name}: click to switch it ${input.on ? "off" : "on"}`,
+    title: `${input.name}: click to switch it ${input.on ? "off" : "on"}`,
     "aria-pressed": input.on,
     onclick: () => set({ [list]: toggled(latest.settings.values[list], input.key) }),
   };
@@ -97,7 +106,8 @@ function build(scene, { layers }) {
   const depth = layers.length - 1;
   const widths = layers.map(({ biases }) => biases.length);
   preview(null);
-  $("diagram").classList.toggle("crowded", Math.max(scene.inputs.length, ...widths) > ROOMY_NODES || !depth);
+  $("diagram").classList.toggle("crowded", Math.max(scene.inputs.length, ...widths) > ROOMY_NODES);
+  $("diagram").classList.toggle("deep", depth > ROOMY_LAYERS);
   rebuild($("columns"), inputColumn(scene), layers.slice(0, -1).map(hiddenColumn), outputColumn(scene, depth));
   rebuild($("layer-count"), layerStepper(depth));
   setText("shape", [scene.inputNames.length, ...widths].join("-"));

@@ -5,7 +5,7 @@ import { minus } from "./format.js";
 const WIDTH = 460;
 const BOX_HEIGHT = 26;
 const INPUTS = { x: 28, width: 52 };
-const UNITS = { x: 220, width: 180 };
+const UNITS = { x: 225, width: 200 };
 const OUTPUT = { x: 432, width: 52 };
 
 function box({ x, y, width }, label, fires) {
@@ -38,7 +38,7 @@ export function exactNetwork({ title, layers, rules, output }, names, row, fires
     units.map((from, unit) => link(from, last, weights[unit])),
     second && units.map(weightLabel),
     inputs.map((place, i) => box(place, `${names[i]} = ${row[i]}`, row[i])),
-    units.map((place, unit) => box(place, rules[unit], fires[0][unit])),
+    units.map((place, unit) => box(place, rules[unit].replaceAll("-", "−"), fires[0][unit])),
     box(last, `y = ${answer}`, answer),
     svg("text", { x: WIDTH / 2, y: height + 18 }, output),
   );

@@ -1,5 +1,5 @@
 // One unit's weights and bias, as fields that can be edited.
-import { $, html, rebuild, setText } from "./dom.js";
+import { $, html, setText } from "./dom.js";
 import { latest, on, repaint, send } from "./server.js";
 
 let chosen = null;
@@ -17,7 +17,7 @@ export function unitName(layer, unit) {
 export const sourceName = (layer, source) => (layer ? `unit ${source + 1}` : latest.scene.inputNames[source]);
 
 function field(source) {
-  const name = source === null ? "Bias" : `From ${sourceName(chosen.layer, source)}`;
+  const name = source === null ? "Bias" : sourceName(chosen.layer, source);
   const onchange = ({ target }) => {
     if (Number.isFinite(target.valueAsNumber)) send({ do: "weight", ...chosen, source, value: target.valueAsNumber });
   };
@@ -45,9 +45,8 @@ export function inspect(layer, unit, source = 0) {
   const { weights, activation } = latest.frame.layers[layer];
   const scaled = layer === 0 && activation !== "step" && latest.settings.values.scale;
   choose({ layer, unit });
-  setText("inspector-title", `${unitName(layer, unit)} (${activation}${scaled ? ", on scaled inputs" : ""})`);
-  $("weights").replaceChildren();
-  rebuild($("weights"), [...weights[unit].keys(), null].map(field));
+  setText("inspector-title", `${unitName(layer, unit)}: incoming weights (${activation}${scaled ? ", on scaled inputs" : ""})`);
+  $("weights").replaceChildren(...[...weights[unit].keys(), null].map(field));
   showValues(latest.frame);
   $(fieldId(source)).focus();
   $(fieldId(source)).select();
@@ -60,6 +59,8 @@ function close() {
 }
 
 $("close-inspector").onclick = close;
-$("inspector").onkeydown = (event) => event.key === "Escape" && close();
+$("inspector").onkeydown = (event) => {
+  if (event.key === "Escape") close();
+};
 on("scene", () => choose(null));
 on("paint", (frame) => chosen && showValues(frame));

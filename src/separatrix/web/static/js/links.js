@@ -2,7 +2,7 @@
 import { $ } from "./dom.js";
 import { brief } from "./format.js";
 import { inspect, inspected, sourceName, unitId, unitName } from "./inspector.js";
-import { blank, signColour } from "./paint.js";
+import { INK, blank, signColour } from "./paint.js";
 import { latest, on, repaint } from "./server.js";
 
 const REACH = 9;
@@ -38,7 +38,7 @@ function layOut(layers) {
     const sources = sourcesOf(layer, layers);
     return biases.flatMap((_, unit) => {
       const end = port(unitId(layer, unit), "left");
-      return sources.map(([source, start]) => ({ layer, unit, source, path: curve(start, end) }));
+      return sources.map(([source, start]) => ({ layer, unit, source, start, end, path: curve(start, end) }));
     });
   });
 }
@@ -54,12 +54,29 @@ on("paint", ({ layers }) => {
     const weight = weightOf(link);
     const size = Math.abs(weight) / (Math.abs(weight) + 2);
     const aside = chosen && (chosen.layer !== link.layer || chosen.unit !== link.unit);
-    context.globalAlpha = link === pointedAt ? 1 : aside ? 0.12 : 0.25 + 0.7 * size;
-    context.lineWidth = 0.6 + widest * size + 2 * (link === pointedAt);
+    context.globalAlpha = link === pointedAt ? 1 : aside ? 0.12 : 0.35 + 0.6 * size;
+    context.lineWidth = 0.8 + widest * size + 2 * (link === pointedAt);
     context.strokeStyle = weight ? signColour(weight) : "#888";
     context.stroke(link.path);
   }
+  if (layers.length === 1 && layers[0].biases.length === 1) paintWeights(context, layers[0]);
 });
+
+/** A single unit has room for its numbers. */
+function paintWeights(context, { biases }) {
+  Object.assign(context, { globalAlpha: 1, fillStyle: INK, font: "600 12px system-ui, sans-serif" });
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 4 });
+  const write = (...label) => {
+    context.strokeText(...label);
+    context.fillText(...label);
+  };
+  const isAlone = (link) => links.every((other) => other === link || other.start[1] !== link.start[1]);
+  for (const link of links.filter(isAlone)) {
+    write(brief(weightOf(link)), link.start[0] + 10, link.start[1] - 6);
+  }
+  context.textAlign = "right";
+  if (links.length) write(`bias ${brief(biases[0])}`, links[0].end[0] + 40, links[0].end[1] + 38);
+}
 
 function linkAt({ offsetX, offsetY }) {
   const context = canvas.getContext("2d");

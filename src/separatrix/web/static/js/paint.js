@@ -4,7 +4,7 @@ import { latest, on } from "./server.js";
 export const INK = "#1f2328";
 export const MUTED = "#59636e";
 export const FAINT = "#d5dbe2";
-export const MARKERS = ["circle", "square", "triangle"];
+const MARKERS = ["circle", "square", "triangle"];
 
 let channels = [];
 
@@ -19,7 +19,7 @@ export const classMarker = (code) => MARKERS[Math.floor(code / channels.length)]
 export const signColour = (number) => classColour(number > 0 ? 1 : 0);
 
 /** From the negative colour at -1, through white, to the positive one at 1. */
-export function shadeColour(shade) {
+function shadeColour(shade) {
   const mixed = channels[shade > 0 ? 1 : 0].map((full) => 255 - (255 - full) * Math.abs(shade));
   return `rgb(${mixed.map(Math.round)})`;
 }

@@ -78,8 +78,9 @@ function paintLines({ context, width, height }, lines) {
 
 function paintMarks({ context, width, height }, frame) {
   const { points } = latest.scene;
-  const radius = pointRadius(latest.scene);
+  const radius = pointRadius(latest.scene) + 2;
   const place = (i) => [points.x[i] * width, (1 - points.y[i]) * height];
+  context.lineWidth = 1.4;
   context.beginPath();
   for (const [x, y] of $("show-wrong").checked ? frame.wrong.filter(isShown).map(place) : []) {
     for (const slope of [-1, 1]) {
@@ -91,7 +92,7 @@ function paintMarks({ context, width, height }, frame) {
   const corrected = points.row.indexOf(frame.updates?.[0]?.row);
   if (corrected >= 0) {
     context.beginPath();
-    context.arc(...place(corrected), radius + 6, 0, 2 * Math.PI);
+    context.arc(...place(corrected), radius + 4, 0, 2 * Math.PI);
     context.lineWidth = 2.5;
     context.stroke();
   }

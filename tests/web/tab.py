@@ -1,0 +1,56 @@
+"""A session, driven as the page drives it but with no browser."""
+
+import json
+from base64 import b64encode
+
+from separatrix.web.session import Session
+from separatrix.web.settings import Settings, as_text
+
+
+class Tab:
+    """Each command returns the error that it met, or None. `tab["frame"]` is the latest frame."""
+
+    def __init__(self, query="", given=None):
+        self.latest = {}
+        start = Settings(data="circles" if given is None else "given")
+        self.session = Session(start, given, self._receive)
+        self.opening_error = self.do("open", query=query)
+
+    def _receive(self, message):
+        self.latest[message["type"]] = json.loads(json.dumps(message, allow_nan=False))
+
+    def __getitem__(self, kind):
+        return self.latest[kind]
+
+    @property
+    def run(self):
+        return self.session.run
+
+    def do(self, verb, **arguments):
+        self.session.handle(json.dumps({"do": verb, **arguments}))
+        return self.latest.pop("error", {}).get("text")
+
+    def set(self, **changes):
+        return self.do("set", texts={name: as_text(value) for name, value in changes.items()})
+
+    def advance(self, steps):
+        return self.do("advance", steps=steps)
+
+    def upload(self, content, name="table.csv"):
+        content = content.encode() if isinstance(content, str) else content
+        return self.do("upload", name=name, content=b64encode(content).decode())
+
+    def export(self, what):
+        assert self.do("export", what=what) is None
+        return self["file"]["text"]
+
+
+def mixed_table(rows=60):
+    """Three classes, with a category, a gap and names that would be markup or code."""
+    lines = ['<i>size</i>,"it\'s ""{x}""",colour,kind']
+    for row in range(rows):
+        kind = row % 3
+        size = "" if row == 7 else f"{3 * kind + row % 7 / 7:.2f}"
+        colour = ("red", "green", "blue", "grey")[row % 4]
+        lines.append(f"{size},{row * 37 % 11 / 4},{colour},{('<b>cat</b>', 'dog', 'emu')[kind]}")
+    return "\n".join(lines) + "\n"

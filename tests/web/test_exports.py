@@ -1,0 +1,74 @@
+import json
+import runpy
+
+import numpy as np
+import pytest
+
+import separatrix as sx
+from tests.web.tab import Tab, mixed_table
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def assert_script_repeats(tab, tmp_path, call):
+    script = tab.export("script")
+    assert call in script
+    (tmp_path / "repeat_run.py").write_text(script, encoding="utf-8")
+    runpy.run_path("repeat_run.py")
+    assert json.loads((tmp_path / "model.json").read_text()) == json.loads(tab.export("model"))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "data=xor&hidden=3",
+        "data=hills&noise=20&features=xx,xy,siny&off=0&l1=0.001&dropout=0.1&seed=4",
+        "data=iris&optimizer=sgd&momentum=0&scale=false&hidden=0&test=50",
+        "data=wave&optimizer=rmsprop&features=sinx&init=torch",
+    ],
+)
+def test_a_plain_run_is_one_call_of_train(query, tmp_path):
+    tab = Tab(query)
+    tab.advance(3)
+    tab.advance(4)
+    assert_script_repeats(tab, tmp_path, "sx.train(")
+
+
+def test_an_upload_with_awkward_names_is_repeated(tmp_path):
+    tab = Tab("features=xy")
+    tab.upload(mixed_table())
+    tab.set(features=("xy",), axes=(0, 1))
+    tab.advance(5)
+    assert_script_repeats(tab, tmp_path, "sx.train(")
+    tab.set(lr=0.1, batch_size=4)
+    tab.do("weight", layer=1, unit=2, source=0, value=-1.5)
+    tab.advance(5)
+    assert_script_repeats(tab, tmp_path, "run.set_weight(")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "mode=perceptron&data=moons&rate=0.1",
+        "data=drawn&points=0:0:0,1:1:3,1:-1:3",
+        "data=drawn&points=0:0:0",
+        "data=slope&activation=identity&optimizer=sgd&lr=10",
+    ],
+)
+def test_other_runs_are_replayed(query, tmp_path):
+    tab = Tab(query)
+    tab.advance(9)
+    assert_script_repeats(tab, tmp_path, "start_run(")
+
+
+@pytest.mark.parametrize("mode", ["network", "perceptron"])
+def test_the_model_gives_the_page_s_answers_on_the_downloaded_data(mode, tmp_path):
+    tab = Tab(f"mode={mode}&data=moons&features=xx,sinx")
+    tab.advance(10)
+    for name in ("model.json", "data.csv"):
+        (tmp_path / name).write_text(tab.export(name.split(".")[0]))
+    missed = np.asarray(sx.predict("model.json", "data.csv")) != tab["scene"]["points"]["value"]
+    assert np.flatnonzero(missed).tolist() == tab["frame"]["wrong"]

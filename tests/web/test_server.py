@@ -1,0 +1,119 @@
+import json
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from separatrix.core.errors import InputError
+from separatrix.web import limits
+from separatrix.web.server import playground
+
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+def get(url, path="/", headers=None):
+    with closing(HTTPConnection(urlsplit(url).netloc, timeout=30)) as connection:
+        connection.request("GET", path, headers=headers or {})
+        return connection.getresponse()
+
+
+def live(url):
+    return connect(f"{url.replace('http', 'ws')}live", origin=url.rstrip("/"), proxy=None)
+
+
+def test_the_page_may_load_nothing_from_elsewhere(served):
+    response = get(served.url)
+    assert response.status == 200
+    assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.invalid"},
+        {"Host": "localhost.other.invalid", "Origin": "http://localhost.other.invalid"},
+        {"Origin": "http://other.invalid"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(served, headers):
+    assert get(served.url, "/", headers).status == 403
+    assert get(served.url, "/live", UPGRADE | headers).status == 403
+
+
+def test_a_socket_needs_the_page_s_own_origin(served):
+    assert get(served.url, "/live", UPGRADE).status == 403
+    assert get(served.url, "/live", UPGRADE | {"Origin": served.url.rstrip("/")}).status == 101
+
+
+def test_only_static_files_are_served(served):
+    assert get(served.url, "/js/main.js").headers["Content-Type"].startswith("text/javascript")
+    assert get(served.url, "/../server.py").status == 404
+
+
+def test_tabs_are_bounded(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_TABS", 1)
+    with playground(port=0, browser=False) as server, live(server.url) as first:
+        first.recv()
+        with live(server.url) as second, pytest.raises(ConnectionClosed, match="tabs are open"):
+            second.recv()
+
+
+def test_the_page_starts_on_the_caller_s_data_and_options():
+    inputs = np.random.default_rng(0).normal(size=(30, 3))
+    with (
+        playground(inputs, inputs[:, 0] > 0, port=0, browser=False, hidden=(5,), lr=0.5) as server,
+        live(server.url) as socket,
+    ):
+        socket.send(json.dumps({"do": "open", "query": ""}))
+        _, settings, scene, frame = (json.loads(socket.recv()) for _ in range(4))
+    assert (settings["values"]["lr"], settings["query"]) == (0.5, "")
+    assert scene["labels"] == ["False", "True"]
+    assert np.shape(frame["layers"][0]["weights"]) == (5, 3)
+
+
+def test_bad_input_is_refused_before_anything_is_served(served, cli):
+    with pytest.raises(InputError, match="no setting epochs"):
+        playground(browser=False, epochs=5)
+    for arguments, words in [
+        (["missing.csv"], "no such file"),
+        (["--hidden", 64], "from 1 to 16"),
+        (["--port", urlsplit(served.url).port], "is taken"),
+        (["--target", "y"], "need data"),
+    ]:
+        run = cli("playground", *arguments, "--no-browser")
+        assert (run.status, words in run.err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_the_command_serves_until_ctrl_c():
+    command = [sys.executable, "-m", "separatrix", "playground", "xor", "--port=0", "--no-browser"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job passes on an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            with live(process.stdout.readline().split()[-1]) as socket:
+                assert json.loads(socket.recv())["given"] == "xor"
+                process.send_signal(signal.SIGINT)
+                assert process.wait(30) == 0
+        finally:
+            process.kill()
+        assert "Traceback" not in process.stderr.read()
