@@ -11,6 +11,7 @@ from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.options import TrainingOptions
 from separatrix.exporters.files import check_output, write_atomically
 from separatrix.readers.data import load_dataset
+from separatrix.training.fit import require_trainable
 from separatrix.training.grid import Vary, settings_grid
 from separatrix.training.machines import run_jobs
 from separatrix.training.options import split_options
@@ -89,6 +90,7 @@ def sweep(
 def _setting(data: Dataset, fixed: TrainingOptions, values: dict[str, Any]) -> Setting:
     options, _ = split_options({**fixed, **values})
     plan = make_plan(data, options)
+    require_trainable(plan, 1)
     count = options.get("seeds", USUAL_SEEDS_WITH_FOLDS if can_hold_out(data) else USUAL_SEEDS)
     first = options.get("seed", 0)
     return Setting(values, plan, range(first, first + count))

@@ -15,6 +15,7 @@ from separatrix.core.model import Model
 from separatrix.core.network import Network
 from separatrix.core.result import Result
 from separatrix.readers.data import load_dataset
+from separatrix.training.fit import require_trainable
 from separatrix.training.layout import network_from
 from separatrix.training.machines import run_jobs, seed_ranges, uses_machines
 from separatrix.training.options import split_options
@@ -166,6 +167,7 @@ def train_seeds(
     plan = make_plan(dataset, training)
     first = training.get("seed", 0)
     seeds = range(first, first + training.get("seeds", USUAL_SEEDS))
+    require_trainable(plan, len(seeds))
     fold = Fold(dataset, plan, Split.whole(dataset))
     with using_threads(threads):
         if uses_machines(cluster):

@@ -51,7 +51,7 @@ class MLPClassifier(ClassifierMixin, MLP):  # type: ignore[misc]
     ----------
     coefs_ : list of arrays of shape (inputs, units)
     intercepts_ : list of arrays of shape (units,)
-    stop_reason_ : {"converged", "stalled", "max_iter"}
+    stop_reason_ : {"converged", "stalled", "max_iter", "interrupted"}
 
     Examples
     --------
@@ -126,6 +126,8 @@ class MLPClassifier(ClassifierMixin, MLP):  # type: ignore[misc]
         if self.class_weight is not None:
             by_class = class_weights(self, labels, weights, stream=stream)
             weights = by_class[codes] * (1 if weights is None else weights)
+            if not weights.any():
+                raise InputError("class_weight gives every one of these rows a weight of 0")
         outputs = np.arange(len(self.classes_)) if len(self.classes_) > 2 else 1
         return Rows(X, codes[:, None] == outputs, weights)
 

@@ -4,6 +4,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from separatrix.core.arrays import Array
 from separatrix.core.errors import DivergenceError, InputError
-from separatrix.core.network import Activation
+from separatrix.core.network import Activation, Architecture
 from separatrix.estimators.inputs import (
     check_inputs,
     check_weights,
@@ -87,7 +88,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         self._require_compatible(X_val, y_val)
         fresh = not (self.warm_start and self.__sklearn_is_fitted__())
         if fresh:
-            self._forget("coefs_", "_run", "_published")
+            self._forget("coefs_", "loss_curve_", "_run", "_published")
         # Measuring the columns shows any NaN, which saves a pass over X.
         measured = fresh and self.scale and not self.early_stopping
         rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=False, scan=not measured)
@@ -101,6 +102,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
                 self.validation_fraction, setup.seed, self._strata(rows)
             )
         self._prepare(setup, rows, stream=False)
+        self.stop_reason_ = "interrupted"
         training = self._train(rows, setup.recipe.epochs, held_out, progress, stream=False)
         self._warn_unless_converged(training)
         return self
@@ -137,7 +139,15 @@ class MLP(MLPParameters, MLPNetwork, ABC):
             seed, dtype = seed_from(self.random_state), rows.inputs.dtype
         # A line search compares losses that differ by less than float32 can show.
         dtype = np.dtype(float) if self.solver == "lbfgs" else dtype
-        return Setup(architecture, mlp_recipe(self), scoring, seed, dtype)
+        recipe, parts = mlp_recipe(self), self._averaged_outputs(architecture)
+        if parts > 1 and self.solver != "lbfgs" and recipe.stopping:
+            recipe = replace(recipe, stopping=replace(recipe.stopping, tolerance=self.tol * parts))
+        return Setup(architecture, recipe, scoring, seed, dtype)
+
+    @staticmethod
+    def _averaged_outputs(architecture: Architecture) -> int:
+        """scikit-learn descends the sum of the outputs' squared errors, but reports their mean."""
+        return architecture.widths[-1] if architecture.output == "identity" else 1
 
     def _prepare(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
         """Start a run or go on with one, from the weights that the user sees."""
@@ -149,12 +159,13 @@ class MLP(MLPParameters, MLPNetwork, ABC):
                 f"the weights are those of a {network.architecture} network, and these parameters "
                 f"and data need {setup.architecture}. Use fit with warm_start=False to start anew."
             )
-        changed = network and not self._is_as_trained(network)
-        if hasattr(self, "_run"):
+        goes_on = hasattr(self, "_run") and setup.continues(self._run.setup)
+        is_ours = goes_on and network and self._is_as_trained(network)
+        if goes_on:
             self._run.go_on(setup, rows, streaming=stream)
         else:
             self._start(setup, rows, stream=stream)
-        if network and changed:
+        if network and not is_ours:
             self._run.set_raw_parameters(parameters_of(network), keep_optimizer=stream)
 
     def _start(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
@@ -164,6 +175,8 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         self._run = run
         self.n_layers_ = len(setup.architecture.widths)
         self.n_outputs_ = setup.architecture.widths[-1]
+        if hasattr(self, "loss_curve_"):
+            return
         self.t_, self.loss_ = 0, math.nan
         self.loss_curve_: list[float] = []
         self.best_loss_: float | None = math.inf
@@ -188,12 +201,13 @@ class MLP(MLPParameters, MLPNetwork, ABC):
                 self._record(history, rows.count, validation)
                 self._report(progress)
             probe = None if stream else rows.take(slice(_PROBE_ROWS))
-            run.require_sound(training, self.loss_curve_[earlier:] or [self.loss_], probe)
+            run.require_sound(training, probe)
             if not np.isfinite(raw := run.raw_parameters()).all():
                 raise divergence(run.setup.recipe, self.n_iter_, math.inf)
         except DivergenceError:
             # Weights from an earlier call stay as they were, and a later one starts from them.
             self._forget("_run", "_published")
+            del self.loss_curve_[earlier:]
             raise
         except BaseException:
             self._publish(run.raw_parameters())
@@ -202,12 +216,12 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         return training
 
     def _record(self, history: History, rows: int, validation: Examples | None) -> None:
-        losses, run = history.loss.tolist(), self._run.trainer.runs[0]
+        parts = self._averaged_outputs(self._run.setup.architecture)
+        losses = [loss / parts for loss in history.loss.tolist()]
         self.n_iter_ += len(losses)
         self.t_ += len(losses) * rows
         self.loss_curve_ += losses
-        # L-BFGS takes no step from a point that is good enough.
-        self.loss_ = losses[-1] if losses else float(run["best_loss"])
+        self.loss_ = self._run.loss / parts
         if validation is None:
             best = math.inf if self.best_loss_ is None else self.best_loss_
             self.best_loss_ = min(best, self.loss_, *losses)
@@ -216,7 +230,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         scores = self._scores(history.validation_error, validation).tolist()
         self.best_loss_, self.validation_scores_ = None, self.validation_scores_ or []
         self.validation_scores_ += scores
-        if history.validation_loss.min() <= run["best_loss"]:
+        if history.validation_loss.min() <= self._run.trainer.runs["best_loss"][0]:
             self.best_validation_score_ = scores[history.validation_loss.argmin()]
 
     def _report(self, progress: Progress | None) -> None:
@@ -234,7 +248,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
                 f"Maximum iterations ({self.n_iter_}) reached and the optimization hasn't "
                 "converged yet."
             )
-        elif self._run.has_stalled(training, self.loss_):
+        elif self._run.has_stalled(training):
             self.stop_reason_ = "stalled"
             message = (
                 f"Training stalled on a plateau: after {self.n_iter_} epochs its loss, "

@@ -1,7 +1,7 @@
 """Perceptron."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, get_args
 
@@ -102,9 +102,9 @@ class Perceptron(LinearClassifier):
         "class_weight": CLASS_WEIGHTS,
         "ties": [StrOptions(set(get_args(Ties)))],
     }
-    _epochs_done = 0
+    _epochs_done: int = field(default=0, init=False)
     # The weights that `fit` chose and the ones that it ended on, from which a warm start goes on.
-    _chosen_and_last = None  # type: tuple[Weights, Weights] | None
+    _chosen_and_last: tuple[Weights, Weights] | None = field(default=None, init=False)
 
     def fit(
         self,

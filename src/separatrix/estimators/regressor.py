@@ -45,7 +45,7 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     ----------
     coefs_ : list of arrays of shape (inputs, units)
     intercepts_ : list of arrays of shape (units,)
-    stop_reason_ : {"converged", "stalled", "max_iter"}
+    stop_reason_ : {"converged", "stalled", "max_iter", "interrupted"}
 
     Examples
     --------

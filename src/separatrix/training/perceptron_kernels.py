@@ -174,6 +174,16 @@ def _prefetch_part(entries: Any, row: int, width: int, part: int, size: int) -> 
         prefetch(entries + (row * width + min(j, width - 1)))
 
 
+@kernel
+def _prefetch_sparse(entries: Any, sparse: Any, near: int, far: int) -> None:
+    """A row's place has to arrive before its entries can be asked for."""
+    starts, columns = sparse
+    prefetch(scalars(starts) + far)
+    for entry in range(starts[near], min(starts[near + 1], starts[near] + 64), 8):
+        prefetch(entries + entry)
+        prefetch(scalars(columns) + entry)
+
+
 @entry_point
 def train_epoch(
     rules: Any,
@@ -190,7 +200,7 @@ def train_epoch(
     entries, count, width = scalars(table), len(codes), rule.width
     if rule.shuffle:
         shuffle_rows(np.uint64(rule.seed), epoch, scalars(order), 1, count)
-    ahead = min(_BYTES_AHEAD // (8 * width) + 1, 16)
+    ahead = min(_BYTES_AHEAD // (8 * width) + 1, 16) if sparse is None else 8
     part_size, finite = (width // (8 * len(units)) + 2) * 8, True
     for k in range(len(units)):
         units[k].mistakes = 0
@@ -200,6 +210,8 @@ def train_epoch(
         row = order[position] if rule.shuffle else position
         coming = order[min(position + ahead, count - 1)]
         prefetch(scalars(codes) + coming)
+        if sparse is not None:
+            _prefetch_sparse(entries, sparse, order[min(position + 3, count - 1)], coming)
         for k in range(len(units)):
             if sparse is None:
                 _prefetch_part(entries, coming, width, k, part_size)

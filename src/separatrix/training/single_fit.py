@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,6 @@ from separatrix.training.scaling import Scaling, fold
 
 # A stream's first batch may be one row, so its scaling goes on learning for this many.
 ROWS_TO_SETTLE_SCALING = 10_000
-# Folded weights stay in float32 while no column's offset is more than this many times its spread.
-LARGEST_OFFSET_IN_FLOAT32 = 100
 # A stretch of epochs takes a few hundredths of a second, so an interrupt loses little.
 _STRETCH_WORK, _STRETCH_EPOCHS = 15 * 10**7, 10_000
 # A loss below this has not blown up, whatever it started from.
@@ -35,6 +33,14 @@ class Setup:
     scoring: Scoring
     seed: int
     dtype: np.dtype[Any]
+
+    def continues(self, earlier: "Setup") -> bool:
+        """Whether the optimizer's state and the scaling still mean the same."""
+        mine, theirs = (
+            (s.architecture, s.dtype, s.recipe.optimizer, s.recipe.scale_inputs)
+            for s in (self, earlier)
+        )
+        return mine == theirs
 
     def new_trainer(self) -> Trainer:
         require_at_most(self.architecture.parameters, MOST_PARAMETERS, "weights in one network")
@@ -56,6 +62,8 @@ class SingleFit:
         self.inputs, self.targets = self._measure(rows)
         self._scaling_is_open = streaming
         self._start = self.trainer.parameters()
+        # The last and the highest loss of the latest call to `train`.
+        self.loss = self._peak = math.nan
 
     def _measure(self, rows: Rows) -> tuple[Scaling | None, Scaling | None]:
         recipe, inputs, targets = self.setup.recipe, None, None
@@ -74,13 +82,12 @@ class SingleFit:
             return parameters
         pairs = (scaling and scaling.pair for scaling in (self.inputs, self.targets))
         raw = fold(self.setup.architecture, parameters, *pairs)
-        if self.setup.dtype == raw.dtype or (self.inputs and self._has_large_offsets(self.inputs)):
-            return raw
-        return raw.astype(self.setup.dtype)
+        return raw.astype(self._raw_dtype, copy=False)
 
-    @staticmethod
-    def _has_large_offsets(scaling: Scaling) -> bool:
-        return bool((np.abs(scaling.centers) > LARGEST_OFFSET_IN_FLOAT32 * scaling.scales).any())
+    @property
+    def _raw_dtype(self) -> np.dtype[Any]:
+        needs_digits = any(s and s.has_large_offsets for s in (self.inputs, self.targets))
+        return np.dtype(float) if needs_digits else self.setup.dtype
 
     def set_raw_parameters(self, raw: Array, *, keep_optimizer: bool) -> None:
         pairs = (scaling and scaling.inverse_pair for scaling in (self.inputs, self.targets))
@@ -91,9 +98,10 @@ class SingleFit:
         self.trainer.set_parameters(self._start)
 
     def go_on(self, setup: Setup, rows: Rows, *, streaming: bool) -> None:
-        """Get ready for more training, perhaps with other settings and on other rows."""
-        if setup != self.setup:
-            self._change_setup(setup)
+        """Get ready for more training, on any rows, with a setup that `continues` this one."""
+        if setup.recipe != self.setup.recipe:
+            self.setup, self.trainer.recipe = setup, setup.recipe
+            self.trainer.runs["lr"], self.trainer.runs["l2"] = setup.recipe.lr, setup.recipe.l2
         if rows.is_sparse and self.inputs and self.inputs.centered:
             raw, self.inputs = self.raw_parameters(), self.inputs.uncentered()
             self.set_raw_parameters(raw, keep_optimizer=True)
@@ -105,16 +113,6 @@ class SingleFit:
         # A plateau of the last fit says nothing about this one, but a stream's plateaus count.
         if self.trainer.converged[0] or not (streaming or self._can_resume_search(rows)):
             self.trainer.set_parameters(self.trainer.parameters())
-
-    def _change_setup(self, setup: Setup) -> None:
-        old, self.setup = self.setup, setup
-        if replace(old, recipe=setup.recipe) != setup or (
-            old.recipe.optimizer != setup.recipe.optimizer
-        ):
-            parameters, self.trainer = self.trainer.parameters(), setup.new_trainer()
-            self.trainer.set_parameters(parameters)
-        self.trainer.recipe = setup.recipe
-        self.trainer.runs["lr"], self.trainer.runs["l2"] = setup.recipe.lr, setup.recipe.l2
 
     def _learn_scaling(self, rows: Rows) -> None:
         inputs, targets = self._measure(rows)
@@ -149,6 +147,7 @@ class SingleFit:
         examples = Examples.of(inputs, scaling=scaling, dtype=self.setup.dtype)
         outputs = self.trainer.evaluate(examples, outputs=True).outputs
         assert outputs is not None
+        outputs = outputs.astype(self._raw_dtype, copy=False)
         if self.targets:
             outputs *= self.targets.scales
             outputs += self.targets.centers
@@ -161,24 +160,28 @@ class SingleFit:
         work = work_of(self.setup.architecture, training.rows, self.setup.recipe.batch_size)
         stretch = 1 if singly else min(max(_STRETCH_WORK // work, 1), _STRETCH_EPOCHS)
         run = self.trainer.runs[0]
-        goal = run["epochs"] + epochs
+        goal, self._peak = int(run["epochs"]) + epochs, 0.0
         while (before := int(run["epochs"])) < goal and not self.trainer.converged[0]:
             history = self.trainer.advance(training, min(stretch, goal - before), validation)
             done = int(run["epochs"]) - before
             if self.trainer.diverged[0]:
                 raise divergence(self.setup.recipe, int(run["epochs"]), run["loss"])
-            yield History(*(c[0, :done] for c in vars(history).values() if c is not None))
+            history = History(*(c[0, :done] for c in vars(history).values() if c is not None))
+            # L-BFGS takes no step from a point that is good enough.
+            losses = history.loss.tolist() or [float(run["best_loss"])]
+            self.loss, self._peak = losses[-1], max(self._peak, *losses)
+            yield history
 
-    def has_stalled(self, training: Examples, loss: float) -> bool:
+    def has_stalled(self, training: Examples) -> bool:
         floor = constant_loss(training, self.setup.architecture.output)
-        return floor > 0 and loss > STALLED_SHARE * floor
+        return floor > 0 and self.loss > STALLED_SHARE * floor
 
-    def require_sound(self, training: Examples, losses: list[float], probe: Rows | None) -> None:
-        """Raise if these epochs blew up. A few `probe` rows show the very last step's effect."""
-        last, peak = losses[-1], max(losses)
+    def require_sound(self, training: Examples, probe: Rows | None) -> None:
+        """Raise if training blew up. A few `probe` rows show the very last step's effect."""
+        last, peak = self.loss, self._peak
         if probe:
             now = float(self.trainer.evaluate(self.examples(probe)).loss[0])
-            if now > BLOW_UP * last:
+            if now > BLOW_UP * last or math.isnan(now):
                 last = peak = max(now, peak)
         if peak < _HARMLESS_LOSS:
             return
