@@ -18,7 +18,8 @@ def assert_script_repeats(tab, tmp_path, call):
     assert call in script
     (tmp_path / "repeat_run.py").write_text(script, encoding="utf-8")
     runpy.run_path("repeat_run.py")
-    assert json.loads((tmp_path / "model.json").read_text()) == json.loads(tab.export("model"))
+    repeated = (tmp_path / "repeated_model.json").read_text()
+    assert json.loads(repeated) == json.loads(tab.export("model"))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from separatrix.checks.network import wrong_rows
 from separatrix.core.arrays import Array
 from separatrix.core.encoding import Encoding
 from separatrix.core.errors import require_at_most
-from separatrix.core.exact import ExactMatrix, brief_number, to_fraction
+from separatrix.core.exact import brief_number, to_fraction
 from separatrix.core.model import Model
 from separatrix.core.network import Layer, Network
 from separatrix.core.steps import Rule, Step
@@ -38,13 +38,16 @@ class PerceptronRun(Run):
         super().__init__(problem, settings)
         data, train = problem.data, problem.split.train
         self._encoding = Encoding.fit(data, train, scale_inputs=False)
-        self._inputs = ExactMatrix(self._encoding.encode(data.inputs))
+        self._inputs = self._encoding.exact_inputs(data.inputs)
         width = self._inputs.shape[1]
         self._cells = len(train) * width
         require_at_most(self._cells, limits.MOST_PERCEPTRON_CELLS, "cells for the perceptron rule")
         self._rows = self._inputs.fractions(train).tolist()
         self._labels = data.target.values[train].tolist()
         self._next_row = 0
+        # The update at which each recent state was reached, and the length of a cycle among them.
+        self._seen: dict[object, int] = {}
+        self._period = 0
         self._updates: deque[dict[str, Any]] = deque(maxlen=_UPDATES_LISTED)
         self._go_on_from(Network((Layer.exact([[0] * width], [0], "step"),)))
 
@@ -118,7 +121,7 @@ class PerceptronRun(Run):
         )
 
     def _retune(self) -> None:
-        self._seen: dict[object, int] = {}
+        self._seen.clear()
         self._period = 0
 
     def _go_on_from(self, network: Network) -> None:

@@ -9,6 +9,7 @@ from separatrix.api.diagnose import diagnose
 from separatrix.api.separate import separate
 from separatrix.api.train_seeds import train_seeds
 from separatrix.core.errors import InputError
+from separatrix.core.options import TrainingOptions
 from separatrix.training.engine import work_of
 from separatrix.training.plan import make_plan
 from separatrix.views import diagnosis_words as words
@@ -32,7 +33,7 @@ def _epochs(problem: Problem, settings: Settings, steps: int) -> int:
 
 def why_stuck(problem: Problem, settings: Settings, steps: int) -> Message:
     epochs = _epochs(problem, settings, steps)
-    result = diagnose(problem.data, **{**settings.training, "epochs": epochs})
+    result = diagnose(problem.data, **settings.training | TrainingOptions(epochs=epochs))
     rows = [(a.question, a.short, a.evidence, a.basis) for a in words.answers(result)]
     rows += [("Cause", "", sentence, "") for sentence in words.causes(result)]
     rows += [("Note", "", sentence, "") for sentence in words.notes(result)]
@@ -62,7 +63,7 @@ def try_seeds(problem: Problem, settings: Settings, steps: int) -> Message:
     architecture = make_plan(data, settings.training).architecture
     affordable = _MOST_WORK_FOR_ONE_SEED // work_of(architecture, data.rows, settings.batch_size)
     epochs = max(min(_epochs(problem, settings, steps), affordable), 1)
-    runs = train_seeds(data, **{**settings.training, "epochs": epochs, "seeds": SEEDS})
+    runs = train_seeds(data, **settings.training | TrainingOptions(epochs=epochs, seeds=SEEDS))
     low, high = map(words.percent, runs.success_rate.interval)
     measure, best = "accuracy" if data.labels else "R²", runs.best
     score = words.percent(best.score) if data.labels else f"{best.score:.3g}"

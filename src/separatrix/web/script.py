@@ -14,7 +14,7 @@ from separatrix.web.settings import Settings
 # These are 0 unless they are given.
 _OFF = ("l1", "dropout")
 _TRAIN = '''\
-"""Repeats a run from the Separatrix playground, and saves it as model.json."""
+"""Repeats a run from the Separatrix playground, and saves its model."""
 
 {imports}import separatrix as sx
 
@@ -22,7 +22,7 @@ _TRAIN = '''\
 def main():
 {features}    result = sx.train(
         {table},
-{options}        out="model.json",
+{options}        out="repeated_model.json",
     )
     print(result)
 
@@ -33,7 +33,7 @@ def main():
 main()
 '''
 _REPLAY = '''\
-"""Repeats a run from the Separatrix playground step by step, and saves it as model.json."""
+"""Repeats a run from the Separatrix playground step by step, and saves its model."""
 
 {imports}from separatrix.exporters.model_file import save_model
 from separatrix.web.settings import Settings
@@ -44,7 +44,7 @@ def main():
     settings = Settings(
 {settings}    )
     run = start_run(settings{given})
-{calls}    save_model(run.model, "model.json")
+{calls}    save_model(run.model, "repeated_model.json")
     print(run.model, *run.readings())
 
 {rows}

@@ -30,11 +30,13 @@ on("paint", ({ steps, readings }) => {
     `${latest.scene.lossName} by ${latest.scene.stepName}`,
   );
   context.lineWidth = 1.6;
-  readings.forEach((_, part) => {
+  readings.forEach(({ loss }, part) => {
     context.beginPath();
     for (const point of history) context.lineTo(x(point.steps), y(point.losses[part]));
     context.strokeStyle = STYLES[part].colour;
     context.setLineDash(STYLES[part].dashes);
     context.stroke();
+    context.fillStyle = STYLES[part].colour;
+    context.fillRect(x(steps) - 2, y(loss) - 2, 4, 4);
   });
 });
