@@ -65,6 +65,7 @@ def test_a_tolerance_that_is_out_of_reach_is_reported():
         (("sin", (0, 1)), {}, "expected a function"),
         ((math.sin, (1, 1)), {}, "low below high"),
         ((math.sin, (0, math.inf)), {}, "low below high"),
+        ((math.sin, (0, "1e400")), {}, "low below high"),
         ((max, [(0, 1)] * 5), {}, "too many inputs"),
         ((math.sin, (0, 1), 0), {}, "above 0"),
         ((lambda x: math.nan, (0, 1)), {}, r"at \(0\): expected a finite number"),

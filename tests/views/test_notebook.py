@@ -23,7 +23,7 @@ from tests.views.figures import awkward_table
 def test_text_comes_with_a_picture(make, text):
     html = make()._repr_html_()
     assert text in html.partition("<img")[0]
-    assert 'src="data:image/png;base64,iVBOR' in html
+    assert 'src="data:image/svg+xml;base64,PD94bWw' in html
 
 
 def test_a_truth_table_is_text_alone():

@@ -13,6 +13,7 @@ def checked_box(box: Any, most_inputs: int) -> Array:
     refusal = InputError.at("the interval", expected=expected, found=f"{box!r:.60}")
     try:
         ends = to_fractions(box)
+        ends.astype(float)  # An end that no float can hold overflows here.
     except (ArithmeticError, ValueError):
         raise refusal from None
     if ends.ndim not in (1, 2) or ends.shape[-1] != 2 or (ends[..., :1] >= ends[..., 1:]).any():

@@ -27,8 +27,6 @@ from separatrix.views.plots.table import rows
 from separatrix.views.plots.trace import trace
 from separatrix.views.terminal import values
 
-_PIXELS_AN_INCH = 90
-
 
 def _diagnosis(result: Diagnosis) -> Figure:
     if len(result.trials) > 1 or not result.train.model:
@@ -58,10 +56,7 @@ def notebook_html(value: Result | Network | Model | Dataset | TruthTable) -> str
     html = as_html(value if isinstance(value, Result) else values.render(value))
     with suppress(InputError):  # What cannot be drawn, such as overflowed weights, is still text.
         if figure := _picture(value):
-            image = picture_bytes(figure, "png", dpi=int(1.5 * _PIXELS_AN_INCH))
-            html += image_tag(
-                image, "png", f"width:{figure.get_figwidth() * _PIXELS_AN_INCH:.0f}px"
-            )
+            html += image_tag(picture_bytes(figure, "svg"), "svg+xml")
     return html
 
 

@@ -1,12 +1,16 @@
 """Plots of one model: a saved one, or one that is trained on the spot."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from cyclopts import Parameter
 
 from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
 from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
+from separatrix.core.dataset import Inference
 from separatrix.core.errors import InputError
+
+if TYPE_CHECKING:
+    from separatrix.api.model_rows import ModelRows
 
 _ModelFlag: TypeAlias = Annotated[
     str | None, Parameter(help="A saved model. Without it, one is trained on DATA.")
@@ -121,7 +125,7 @@ def pieces(
 
 def _model_rows(
     data: str, model: str | None, reading: ReadingFlags, training: TrainingFlags
-) -> Any:
+) -> "ModelRows":
     from separatrix import train
     from separatrix.api.model_rows import model_rows
 
@@ -134,7 +138,7 @@ def _model_rows(
 
 def _model_alone(
     data: str | None, model: str | None, reading: ReadingFlags, training: TrainingFlags
-) -> tuple[Any, Any]:
+) -> tuple["str | ModelRows", tuple[Inference, ...]]:
     """The model, and what was inferred in reading the data."""
     if data is not None:
         rows = _model_rows(data, model, reading, training)

@@ -29,6 +29,7 @@ from separatrix.views.plots.canvas import (
     styled,
 )
 from separatrix.views.plots.fields import draw_unit_lines, grid_outputs
+from separatrix.views.plots.network import require_drawable
 from separatrix.views.plots.points import VALUE_COLOURS, frame
 from separatrix.views.terminal.parts import counted
 
@@ -41,6 +42,7 @@ _CURVE_POINTS = 2_000
 def polygons(result: PolygonNetwork, *, ax: Place = None) -> Figure:
     """The half-planes, the convex parts, and where the network gives 1."""
     require_result(result, PolygonNetwork, "polygon_network")
+    require_drawable(result.network)
     ax = one_panel(ax)
     parts = [part.astype(float) for part in (*result.parts, *result.holes)]
     limits = frame(np.concatenate(parts), 0.05)
@@ -64,6 +66,7 @@ def polygons(result: PolygonNetwork, *, ax: Place = None) -> Figure:
 def pieces(result: LinearPieces, *, ax: Place = None) -> Figure:
     """A network with one input, with its corners marked."""
     require_result(result, LinearPieces, "linear_pieces")
+    require_drawable(result.network)
     ax = one_panel(ax, (5.4, 3.2))
     _draw_pieces(ax, result, "Linear pieces")
     return figure_of(ax)

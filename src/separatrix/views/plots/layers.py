@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from separatrix.api.learned_features import LearnedFeatures, layer_values
+from separatrix.api.model_rows import ModelRows
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
 from separatrix.representation.features import Readout
@@ -36,19 +37,20 @@ def layers(result: LearnedFeatures, *, ax: Place = None) -> Figure:
     entries: list[Entry] = []
     for depth, values in enumerate(layer_values(rows)):
         if depth in axes:
-            names = [f"unit {unit + 1}" for unit in range(values.shape[1])]
-            if not depth:
-                is_scaled = rows.encoding.centers_and_scales[1] != 1
-                names = [
-                    name + ", scaled" * bool(scaled)
-                    for name, scaled in zip(rows.names, is_scaled, strict=True)
-                ]
+            names = (
+                [f"unit {i + 1}" for i in range(values.shape[1])] if depth else _input_names(rows)
+            )
             sample = sample_note(rows.count, result.rows.count)
             entries = _draw_layer(
                 axes[depth], depth, values, names, rows.target, result.layers[depth], sample
             )
     legend(list(axes.values()), entries)
     return figure_of(axes[0])
+
+
+def _input_names(rows: ModelRows) -> list[str]:
+    pairs = zip(rows.names, rows.encoding.centers_and_scales[1], strict=True)
+    return [name if scale == 1 else f"{name}, scaled" for name, scale in pairs]
 
 
 def _draw_layer(

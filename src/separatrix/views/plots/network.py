@@ -36,7 +36,7 @@ _MOST_NUMBERED_UNITS = 4
 _MOST_NUMBERED_WEIGHTS = 9
 _MOST_NUMBERED_LAYERS = 4
 _LONGEST_NAME = 18
-_LARGEST_WEIGHT = 1e38
+_LARGEST_WEIGHT = np.float64(1e150)
 
 
 @styled
@@ -100,7 +100,7 @@ def is_drawable(held: Network) -> bool:
 
 def require_drawable(held: Network) -> None:
     if not is_drawable(held):
-        raise InputError("this network's weights have overflowed, so there is nothing to draw")
+        raise InputError("this network cannot be drawn, as its weights overflow floats")
 
 
 def _unit_area(kept: list[Array]) -> float:

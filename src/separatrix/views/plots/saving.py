@@ -46,9 +46,9 @@ def format_of(path: Path, formats: Collection[str] = FORMATS) -> str:
     return kind
 
 
-def image_tag(content: bytes, kind: str, style: str = "") -> str:
+def image_tag(content: bytes, kind: str) -> str:
     source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-    return f'<img alt="A picture of the result" style="max-width:100%;{style}" src="{source}">'
+    return f'<img alt="A picture of the result" style="max-width:100%" src="{source}">'
 
 
 def picture_bytes(figure: Figure, kind: str, dpi: int = 150, salt: str = "separatrix") -> bytes:
