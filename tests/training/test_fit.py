@@ -42,3 +42,13 @@ def test_the_score_is_scikit_learns_r2_of_the_saved_model(output):
 def test_wilson_interval(successes):
     expected = binomtest(successes, 1000).proportion_ci(method="wilson")
     assert SuccessRate(successes, 1000).interval == pytest.approx(tuple(expected), abs=1e-7)
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_a_score_does_not_depend_on_the_unit_of_the_target(size):
+    x = np.random.default_rng(0).normal(size=(50, 2))
+    scores = []
+    for data in (load_dataset(x, x[:, 0]), load_dataset(x, size * x[:, 0], task="regression")):
+        plan = make_plan(data, {"hidden": (0,), "epochs": 50})
+        scores.append(fit(EncodedSplit(data, plan, Split.whole(data)), plan, [0]).train_scores)
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)

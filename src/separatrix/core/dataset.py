@@ -82,6 +82,13 @@ class Dataset(Displayed):
         return self.target.categories or ()
 
     @cached_property
+    def target_spread(self) -> float:
+        """The target's standard deviation. Dividing first keeps its squares within range."""
+        values = self.target.values.astype(float)
+        size = float(np.abs(values).max()) or 1.0
+        return float((values / size).std()) * size
+
+    @cached_property
     def is_complete(self) -> bool:
         """Whether this is a whole truth table, which leaves no rows to hold out."""
         if self.exhaustive:

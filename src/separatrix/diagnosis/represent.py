@@ -51,7 +51,7 @@ class Question:
         exact = exact_rows(data)
         self.inputs, self.kept = exact.inputs, exact.kept
         self.target = data.target.take(exact.kept)
-        spread = 0.0 if data.labels else float(data.target.values.std(dtype=float))
+        spread = 0.0 if data.labels else data.target_spread
         self.tolerance = None if data.labels else one_digit(TOLERANCE_SHARE * spread)
 
     @cached_property

@@ -79,7 +79,7 @@ def row_scores(data: Dataset, answers: Array, rows: Array) -> Array:
     if data.labels:
         return np.asarray(answers == truth, float)
     with np.errstate(over="ignore", invalid="ignore"):
-        scores = 1 - ((answers - truth) / (data.target.values.std(dtype=float) or 1.0)) ** 2
+        scores = 1 - ((answers - truth) / (data.target_spread or 1.0)) ** 2
     return np.asarray(np.fmax(scores, WORST_SCORE))
 
 
@@ -99,7 +99,7 @@ class Fit:
         errors = self.trainer.evaluate(examples).error
         target = self.encoded.encoding.targets[0]
         if isinstance(target, NumberTarget):
-            errors = errors * (target.scale / self.encoded.data.target.values.std(dtype=float)) ** 2
+            errors = errors * (target.scale / self.encoded.data.target_spread) ** 2
             return np.asarray(np.fmax(1 - errors, WORST_SCORE))
         return np.asarray(1 - errors)
 
