@@ -6,6 +6,7 @@ from typing import Any
 
 from separatrix.api.checkpoint import Checkpoint
 from separatrix.api.sweep_result import Sweep, SweepInterrupted
+from separatrix.api.train_seeds import USUAL_SEEDS
 from separatrix.core.dataset import Dataset
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.options import TrainingOptions
@@ -21,7 +22,7 @@ from separatrix.training.sweep import Grid, Setting
 from separatrix.training.threads import using_threads
 
 MOST_RUNS = 2_000_000
-USUAL_SEEDS, USUAL_SEEDS_WITH_FOLDS = 100, 16
+USUAL_SEEDS_WITH_FOLDS = 16
 
 
 def sweep(

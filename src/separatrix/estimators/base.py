@@ -33,4 +33,4 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _forget(self, *attributes: str) -> None:
         for name in attributes:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)

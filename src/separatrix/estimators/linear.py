@@ -39,7 +39,7 @@ class LinearClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Labels (n_samples,). At z = 0, only `ties="positive"` answers the second class."""
         z = self.decision_function(X)
         if z.ndim == 2:
-            return self.classes_.take(z.argmax(axis=1))
+            return np.asarray(self.classes_.take(z.argmax(axis=1)))
         return self.classes_.take(fires(z) if self.ties == "positive" else z > 0)
 
     def sparsify(self) -> Self:

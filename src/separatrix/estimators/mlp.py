@@ -193,7 +193,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         stream: bool,
     ) -> Examples:
         run, earlier = self._run, len(self.loss_curve_)
-        training, validation = run.examples(rows), held_out and run.examples(held_out)
+        training, validation = run.examples(rows), run.examples(held_out) if held_out else None
         self.n_iter_ = 0
         try:
             singly = bool(self.verbose or progress)

@@ -30,6 +30,7 @@ from separatrix.estimators.labels import (
 )
 from separatrix.estimators.linear import LinearClassifier, dense
 from separatrix.estimators.plateau import is_separable
+from separatrix.readers.sklearn_recipe import perceptron_penalties
 from separatrix.training.perceptron_fit import FloatRule, Perceptrons, Weights
 from separatrix.training.pocket import Pocket
 from separatrix.training.rows import Rows
@@ -177,8 +178,7 @@ class Perceptron(LinearClassifier):
         return Rows(X, codes, check_weights(sample_weight, X))
 
     def _rule(self, rows: Rows, *, stream: bool) -> FloatRule:
-        l1_share = {"l1": 1.0, "elasticnet": self.l1_ratio}.get(self.penalty or "", 0.0)
-        strength = self.alpha if self.penalty else 0.0
+        l1, l2 = perceptron_penalties(self)
         by_class = np.ones(len(self.classes_))
         if self.class_weight is not None:
             by_class = class_weights(self, self.classes_[rows.targets], None, stream=stream)
@@ -186,8 +186,8 @@ class Perceptron(LinearClassifier):
             rate=self.eta0,
             ties=self.ties,
             bias=self.fit_intercept,
-            l1=strength * l1_share,
-            l2=strength * (1 - l1_share),
+            l1=l1,
+            l2=l2,
             shuffle=self.shuffle,
             seed=seed_from(self.random_state),
             class_weights=by_class,

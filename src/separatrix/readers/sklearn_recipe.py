@@ -1,4 +1,4 @@
-"""What the parameters of a scikit-learn MLP mean, in our terms. Our own estimators share them."""
+"""What the parameters of scikit-learn's estimators mean, in our terms. Ours share them."""
 
 from typing import Any
 
@@ -72,3 +72,10 @@ def mlp_recipe(mlp: Any) -> Recipe:
         lr_power=float(mlp.power_t) if schedule == "invscaling" else 0.0,
         l2_per_row=True,
     )
+
+
+def perceptron_penalties(perceptron: Any) -> tuple[float, float]:
+    """The strengths of its L1 and L2 penalties."""
+    l1_share = {"l1": 1.0, "elasticnet": perceptron.l1_ratio}.get(perceptron.penalty, 0.0)
+    strength = perceptron.alpha if perceptron.penalty else 0.0
+    return strength * l1_share, strength * (1 - l1_share)

@@ -77,10 +77,10 @@ class SingleFit:
 
     def raw_parameters(self) -> Array:
         """Flat parameters that apply to the user's own columns."""
-        parameters = self.trainer.parameters()[0]
+        parameters: Array = self.trainer.parameters()[0]
         if not (self.inputs or self.targets):
             return parameters
-        pairs = (scaling and scaling.pair for scaling in (self.inputs, self.targets))
+        pairs = (scaling.pair if scaling else None for scaling in (self.inputs, self.targets))
         raw = fold(self.setup.architecture, parameters, *pairs)
         return raw.astype(self._raw_dtype, copy=False)
 
@@ -90,7 +90,9 @@ class SingleFit:
         return np.dtype(float) if needs_digits else self.setup.dtype
 
     def set_raw_parameters(self, raw: Array, *, keep_optimizer: bool) -> None:
-        pairs = (scaling and scaling.inverse_pair for scaling in (self.inputs, self.targets))
+        pairs = (
+            scaling.inverse_pair if scaling else None for scaling in (self.inputs, self.targets)
+        )
         self._start = fold(self.setup.architecture, raw, *pairs)[None]
         self._scaling_is_open = False
         if not keep_optimizer:
@@ -130,7 +132,7 @@ class SingleFit:
         return bool(loss[0] == self.trainer.runs["best_loss"][0])
 
     def examples(self, rows: Rows) -> Examples:
-        inputs, targets, pair = rows.inputs, rows.targets, self.inputs and self.inputs.pair
+        inputs, targets, pair = rows.inputs, rows.targets, self.inputs.pair if self.inputs else None
         if self.targets:
             targets = (targets - self.targets.centers) / self.targets.scales
         if pair and rows.is_sparse:
@@ -143,7 +145,7 @@ class SingleFit:
 
     def outputs(self, inputs: Array) -> Array:
         """The last layer's values (rows, outputs) on dense rows, in the user's own units."""
-        scaling = self.inputs and self.inputs.pair
+        scaling = self.inputs.pair if self.inputs else None
         examples = Examples.of(inputs, scaling=scaling, dtype=self.setup.dtype)
         outputs = self.trainer.evaluate(examples, outputs=True).outputs
         assert outputs is not None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rich import box
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -20,7 +20,9 @@ from separatrix.views.terminal.seed_runs import (
 
 
 def render(sweep: Sweep) -> Group:
-    body = [_shared_settings(sweep), _table(sweep), *_notes(sweep)] if sweep.rows else []
+    body: list[RenderableType] = []
+    if sweep.rows:
+        body += [_shared_settings(sweep), _table(sweep), *_notes(sweep)]
     if sweep.unfinished:
         body.append(text(f"Interrupted with {counted(sweep.unfinished, 'setting')} to go.", "bold"))
     return Group(text(repr(sweep.data)), *inferred(sweep.data.inferences), *body)
