@@ -27,10 +27,10 @@ def negated_parity(inputs, seed=0):
 
 
 def planted(inputs, units, seed=0):
-    """What a network of step units with normal weights computes; never a constant."""
+    """What hidden step units with normal weights compute, when each has an equal vote."""
     rng, rows = np.random.default_rng(seed), all_rows(inputs)
     hidden = (2.0 * rows - 1) @ rng.normal(size=(inputs, units)) + rng.normal(size=units) >= 0
-    sums = hidden @ rng.normal(size=units)
+    sums = hidden @ rng.choice((-1, 1), units)
     return table_of(rows, sums >= rng.choice(np.unique(sums)[1:]))
 
 

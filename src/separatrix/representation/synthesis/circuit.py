@@ -87,7 +87,7 @@ def threshold_unit(points: Array, positive: Array) -> Array | Certificate:
 def separation_work(points: Array) -> float:
     """Roughly what `threshold_unit` costs, in multiplications."""
     rows, columns = points.shape
-    return float(500_000 + 30 * rows * columns + 20 * columns**2 * min(rows, 4 * columns))
+    return float(500_000 + 30 * rows * columns + 6 * columns**2 * min(rows, 4 * columns))
 
 
 def shortened(unit: Array, points: Array, positive: Array) -> Array:

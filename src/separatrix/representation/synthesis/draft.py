@@ -9,7 +9,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.representation.synthesis import kernels
 from separatrix.representation.synthesis.circuit import Circuit
-from separatrix.representation.synthesis.working_rows import Rows, WorkingRows
+from separatrix.representation.synthesis.working_rows import Rows, WorkingRows, tilts
 
 _SWEEPS_BETWEEN_CHECKS = 4
 _MOST_WORK_PER_CALL = 50_000_000
@@ -60,6 +60,7 @@ class Draft:
                 *(active.inputs, active.words, active.signs, self.rows.penalties),
                 *(self.hidden, self.outputs),
                 max(1, min(most, _MOST_WORK_PER_CALL // work)),
+                tilts(len(active.inputs)),
                 self.rng,
             )
             self.budget.spend(made * work + _CALL_WORK)
@@ -92,9 +93,11 @@ class Draft:
         slack = np.maximum(1 - active.signs * self._forward(active)[1], 0)
         losses = (self.rows.penalties * slack**2).sum(axis=0, dtype=float) + 1e-9
         row = self.rng.choice(active.count, p=losses / losses.sum())
-        point = active.inputs[:, row].astype(int)
-        weights = _NEW_WEIGHT * (2 * point - 1)
-        unit = [*weights, _NEW_WEIGHT // 2 - weights @ point]
+        point = active.inputs[:, row]
+        weights = _NEW_WEIGHT * (2 * point.astype(int) - 1)
+        distances = (active.inputs != point[:, None]).sum(axis=0)
+        nearest = distances[distances > 0].min(initial=len(point))
+        unit = [*weights, _NEW_WEIGHT * nearest - _NEW_WEIGHT // 2 - weights @ point]
         self.hidden = np.vstack([self.hidden, np.array(unit, np.int32)])
         self.outputs = np.insert(self.outputs, -1, active.signs[:, row] * slack[:, row], axis=1)
 

@@ -5,10 +5,14 @@ unit to where that loss is lower, and then moves the output weights that read it
 the penalties of wrong rows rise, which lifts the search out of local minima.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from separatrix.core.arrays import Array
+from separatrix.training.kernels.compiler import entry_point
 
 # The largest weight of a hidden unit stays within these, so steps keep their meaning.
 LOW_WEIGHT, HIGH_WEIGHT = 384, 1024
@@ -22,16 +26,26 @@ _BINS = 2 * _REACH + 2
 _FINEST_BIN, _COARSEST_BIN = 4, 7
 # Neighbouring rows often share a bin, and would wait for each other in a single histogram.
 _LANES = 4
+_BLUR_OCTAVES = 3.0
+_STEP = 0.5
+_MULTIPLES = (1, 2, 4, 8)
 
 _f32, _i32 = np.float32, np.int32
 _ZERO, _ONE = _f32(0), _f32(1)
 _HINGE_BEND = _f32(0.7)
 _NEGLIGIBLE_COST = _f32(0.02)
 _L1, _L2 = _f32(0.3), _f32(0.1)
-_PENALTY_MEMORY = _f32(0.95)
+_PENALTY_MEMORY, _PENALTY_RISE = _f32(0.95), _f32(4)
 
-# Nothing here can overflow, and whatever the search finds is checked exactly afterward.
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Sums must be free to reorder if they are to vectorize. What the search finds is checked exactly.
+_kernel = njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+def _entry_point(function: Callable[..., Any]) -> Any:
+    """Cached as the training kernels are, but free to reorder sums and to allocate."""
+    compiled = entry_point(function)
+    compiled.targetoptions.update(fastmath=True, _nrt=True)
+    return compiled
 
 
 @_kernel
@@ -45,7 +59,7 @@ def _unit_sums(inputs: Array, unit: Array, z: Array) -> None:
                 z[r] += _i32(weight * _i32(inputs[i, r]))
 
 
-@_kernel
+@_entry_point
 def forward(inputs: Array, hidden: Array, outputs: Array, fired: Array, scores: Array) -> None:
     """Fill `fired` (width, rows) and `scores` (outputs, rows)."""
     z = np.empty(inputs.shape[1], _i32)
@@ -158,6 +172,57 @@ def _move_unit(
 
 
 @_kernel
+def _tilt_unit(
+    inputs: Array, unit: Array, z: Array, costs: Array, rng: np.random.Generator
+) -> None:
+    """Move all weights at once, down the gradient of a blurred step, if that lowers the cost.
+
+    Among many inputs that all matter, no change of a single weight gets far.
+    """
+    length = 1.0
+    for i in range(len(inputs)):
+        length += float(unit[i]) ** 2
+    blur = _f32(np.sqrt(length) * 2 ** (-_BLUR_OCTAVES * rng.random()))
+    pulls, total = np.empty(len(z), _f32), _ZERO
+    for r in range(len(z)):
+        pulls[r] = costs[r] * max(_ONE - abs(_f32(z[r])) / blur, _ZERO)
+        total += pulls[r]
+    # On -1/+1 inputs the gradient is far better conditioned.
+    slopes, size = np.empty(len(inputs), _f32), float(total) ** 2 + 1e-9
+    for i in range(len(inputs)):
+        pull = _ZERO
+        for r in range(len(z)):
+            pull += pulls[r] * _f32(inputs[i, r])
+        slopes[i] = 2 * pull - total
+        size += slopes[i] ** 2
+    scale = _STEP * blur / np.sqrt(size) / _MULTIPLES[-1]
+    step, moved = np.empty(len(unit), _i32), np.empty(len(z), _i32)
+    bias = -scale * total
+    for i in range(len(inputs)):
+        step[i] = round(-2 * scale * slopes[i])
+        bias -= step[i] / 2
+    step[-1] = round(bias)
+    _unit_sums(inputs, step, moved)
+    best, least = 0, _cost_after(z, moved, 0, costs) - _NEGLIGIBLE_COST
+    for multiple in _MULTIPLES:
+        cost = _cost_after(z, moved, multiple, costs)
+        if cost < least:
+            best, least = multiple, cost
+    for i in range(len(unit)):
+        unit[i] += best * step[i]
+    for r in range(len(z)):
+        z[r] += best * moved[r]
+
+
+@_kernel
+def _cost_after(z: Array, moved: Array, multiple: int, costs: Array) -> np.float32:
+    cost = _ZERO
+    for r in range(len(z)):
+        cost += costs[r] * _f32(_i32(z[r] + _i32(multiple) * moved[r]) >= 0)
+    return cost
+
+
+@_kernel
 def _rescale(unit: Array) -> None:
     largest, total = 0, 0
     for i in range(len(unit) - 1):
@@ -207,12 +272,14 @@ def _raise_penalties(signs: Array, penalties: Array, scores: Array) -> int:
         for r in range(signs.shape[1]):
             cared = abs(signs[o, r])
             wrong = cared * _f32(signs[o, r] * scores[o, r] < _f32(SAFE_MARGIN))
-            penalties[o, r] = cared + (penalties[o, r] - cared) * _PENALTY_MEMORY + wrong
+            penalties[o, r] = (
+                cared + (penalties[o, r] - cared) * _PENALTY_MEMORY + wrong * _PENALTY_RISE
+            )
             mistakes += wrong > 0
     return mistakes
 
 
-@_kernel
+@_entry_point
 def sweep(
     inputs: Array,
     words: Array,
@@ -221,6 +288,7 @@ def sweep(
     hidden: Array,
     outputs: Array,
     most: int,
+    tilts: int,
     rng: np.random.Generator,
 ) -> tuple[int, int]:
     """Visit every unit, up to `most` times. Returns the sweeps made and the mistakes left.
@@ -236,6 +304,8 @@ def sweep(
         for j in range(len(hidden)):
             _firing_costs(signs, penalties, scores, outputs[:, j], fired[j], costs)
             _unit_sums(inputs, hidden[j], z)
+            for _ in range(tilts):
+                _tilt_unit(inputs, hidden[j], z, costs, rng)
             _move_unit(words, hidden[j], z, costs, scratch, rng)
             _rescale(hidden[j])
             _unit_sums(inputs, hidden[j], z)

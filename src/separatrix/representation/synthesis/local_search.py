@@ -1,6 +1,7 @@
 """Grow a network until it is right; then drop a unit, repair what breaks, and repeat."""
 
 from collections.abc import Generator, Iterator
+from itertools import count
 
 import numpy as np
 
@@ -15,10 +16,12 @@ MAX_SEARCH_WIDTH = 1024
 
 # A sweep cannot be interrupted.
 _MOST_SWEEP_WORK = 600_000_000
-_GROWTH_SWEEPS = 20
+_GROWTH_SWEEPS = 30
 _GROWTH_RATE = 0.1
-_REPAIR_SWEEPS = 100
-_FAILURES_BEFORE_RESTART = 30
+_REPAIR_SWEEPS = 300
+_FAILURES_BEFORE_RESTART = 6
+# Each restart grows more slowly and gives up later, by this factor.
+_SLOWING = 1.2
 _WORK_BEFORE_PATCHING = 500_000_000
 
 
@@ -29,26 +32,27 @@ def narrow(table: TruthTable, best: Best, budget: Budget, seed: int) -> Iterator
     widest = min(
         MAX_SEARCH_WIDTH, _MOST_SWEEP_WORK // visit_work(min(rows, MOST_ROWS), inputs, outputs)
     )
-    patience = _FAILURES_BEFORE_RESTART
-    while True:
+    for restart in count():
+        pace = _SLOWING**restart
         draft = Draft(WorkingRows(table, rng), rng, budget)
-        is_right = yield from _grow(draft, table, best, widest)
+        is_right = yield from _grow(draft, table, best, widest, round(_GROWTH_SWEEPS * pace))
         if not is_right and best.circuit and best.width <= widest:
             draft.adopt(best.circuit)
         elif not is_right:
             return
-        yield from _shrink(draft, best, patience)
-        patience += patience // 2
+        yield from _shrink(draft, best, round(_FAILURES_BEFORE_RESTART * pace))
 
 
-def _grow(draft: Draft, table: TruthTable, best: Best, widest: int) -> Generator[None, None, bool]:
+def _grow(
+    draft: Draft, table: TruthTable, best: Best, widest: int, sweeps: int
+) -> Generator[None, None, bool]:
     """Add units until every row is right, or until that is clearly no way to beat the best."""
     started = draft.budget.spent
     while draft.width < min(widest, 2 * best.width):
         for _ in range(1 + int(draft.width * _GROWTH_RATE)):
             draft.add_unit()
             yield
-        if (yield from draft.repair(_GROWTH_SWEEPS)):
+        if (yield from draft.repair(sweeps)):
             best.offer(draft.rounded())
             return True
         room = min(best.width, 4 * widest) - draft.width

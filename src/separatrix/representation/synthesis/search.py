@@ -130,8 +130,8 @@ class Search:
 
     def _tidy(self) -> None:
         if self.best.circuit:
-            for circuit in tidied(self.best.circuit, self._table, self._budget):
+            for circuit in tidied(self.best.circuit, self._table):
                 self.best.circuit = circuit
                 report_progress(f"Making the weights of {self.best.width:,} hidden units smaller")
-                if self._budget.exhausted:
+                if self._budget.seconds is not None and self._budget.exhausted:
                     return

@@ -1,11 +1,11 @@
 """The same function and width, with smaller weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.core.budget import Budget
 from separatrix.core.network import fires
 from separatrix.core.separation import Certificate
 from separatrix.core.truth_table import DONT_CARE, TruthTable
@@ -13,7 +13,6 @@ from separatrix.representation.synthesis.circuit import (
     Circuit,
     firing,
     output_sums,
-    separation_work,
     shortened,
     threshold_unit,
 )
@@ -22,35 +21,53 @@ _MOST_CELLS = 2**25
 _SMALL_WEIGHT = 2
 
 
-def tidied(circuit: Circuit, table: TruthTable, budget: Budget) -> Iterator[Circuit]:
-    """Right circuits, each with one more unit tidied than the last."""
+def tidied(circuit: Circuit, table: TruthTable) -> Iterator[Circuit]:
+    """Right circuits, each with one more unit tidied than the last. What is cheap comes first."""
     if not circuit.width or len(table.inputs) * circuit.width > _MOST_CELLS:
         return
     hidden, outputs = circuit.hidden.astype(object), circuit.outputs.astype(object)
+    for _ in chain(
+        _tidy_hidden(hidden, outputs, table, shortened),
+        _tidy_outputs(hidden, outputs, table),
+        _tidy_hidden(hidden, outputs, table, _solved_afresh),
+    ):
+        yield Circuit(hidden.copy(), outputs.copy())
+
+
+def _tidy_hidden(
+    hidden: Array, outputs: Array, table: TruthTable, refit: Callable[[Array, Array, Array], Array]
+) -> Iterator[None]:
+    """A hidden unit is free on the rows where no output would notice."""
     points, cared = table.inputs.astype(float), table.outputs != DONT_CARE
-    scores, fired = output_sums(points, hidden, outputs), firing(points, hidden)
-    for j in np.flatnonzero(abs(hidden[:, :-1]).max(axis=1) > _SMALL_WEIGHT):
-        weights = outputs[:, j].astype(float)
-        scores -= np.outer(fired[:, j], weights)
+    scores = output_sums(points, hidden, outputs)
+    for j in _untidy(hidden):
+        weights, fired = outputs[:, j].astype(float), firing(points, hidden[j])
+        scores -= np.outer(fired, weights)
         matters = (cared & (fires(scores) != fires(scores + weights))).any(axis=1)
-        hidden[j] = _smaller(hidden[j], points[matters], fired[matters, j], budget)
-        fired[:, j] = firing(points, hidden[j])
-        scores += np.outer(fired[:, j], weights)
-        yield Circuit(hidden.copy(), outputs.copy())
-    for o in np.flatnonzero(abs(outputs[:, :-1]).max(axis=1) > _SMALL_WEIGHT):
-        rows = np.flatnonzero(cared[:, o])
+        hidden[j] = refit(hidden[j], points[matters], fired[matters])
+        scores += np.outer(firing(points, hidden[j]), weights)
+        yield
+
+
+def _tidy_outputs(hidden: Array, outputs: Array, table: TruthTable) -> Iterator[None]:
+    fired = firing(table.inputs, hidden)
+    for output in _untidy(outputs):
+        wanted = table.outputs[:, output]
+        rows = np.flatnonzero(wanted != DONT_CARE)
         rows = rows[_distinct(fired[rows])]
-        outputs[o] = _smaller(outputs[o], fired[rows], table.outputs[rows, o] == 1, budget)
-        yield Circuit(hidden.copy(), outputs.copy())
+        points, positive = fired[rows].astype(float), wanted[rows] == 1
+        outputs[output] = _solved_afresh(
+            shortened(outputs[output], points, positive), points, positive
+        )
+        yield
 
 
-def _smaller(unit: Array, points: Array, positive: Array, budget: Budget) -> Array:
-    """Rounding keeps a unit's zeros, and solving afresh gives it the widest margin."""
-    points = points.astype(float, copy=False)
-    unit = shortened(unit, points, positive)
-    if abs(unit[:-1]).max() <= _SMALL_WEIGHT:
-        return unit
-    budget.spend(separation_work(points))
+def _untidy(units: Array) -> Array:
+    return np.flatnonzero(abs(units[:, :-1]).max(axis=1) > _SMALL_WEIGHT)
+
+
+def _solved_afresh(unit: Array, points: Array, positive: Array) -> Array:
+    """The separator's plane has the widest margin, so it often survives a coarser rounding."""
     fresh = threshold_unit(points, positive)
     assert not isinstance(fresh, Certificate)
     return min(unit, fresh, key=lambda weights: int(abs(weights).sum()))

@@ -13,6 +13,7 @@ from separatrix.representation.synthesis.kernels import WORD
 FEWEST_ROWS, MOST_ROWS = 1024, 32_768
 
 _ROWS_PER_WEIGHT = 4
+_TILTS, _TILTS_WHEN_WIDE = 1, 4
 _BLOCK_ROWS = 16_384
 _LATELY_WRONG_PENALTY = 1.5
 _NEWCOMER_SHARE = 1 / 8
@@ -46,10 +47,16 @@ class Rows:
         return visit_work(self.count, len(self.inputs), len(self.signs))
 
 
+def tilts(inputs: int) -> int:
+    """Gradient steps in a visit. They do most of the work where line searches see few inputs."""
+    return _TILTS if inputs <= WORD else _TILTS_WHEN_WIDE
+
+
 def visit_work(rows: int, inputs: int, outputs: int) -> int:
     """What it costs to move one hidden unit and the weights that read it."""
     searches = min(inputs, WORD) + 1
-    return int(rows * (2 + 0.6 * searches + 0.1 * inputs + 0.5 * outputs) + 150 * searches)
+    passes = 2 + 0.6 * searches + 0.1 * inputs + 0.5 * outputs + tilts(inputs) * (1 + 0.12 * inputs)
+    return int(rows * passes + 150 * searches + 20 * inputs * tilts(inputs))
 
 
 class WorkingRows:
