@@ -171,10 +171,10 @@ def test_a_typo_far_down_is_found(load):
         load("\n".join(lines))
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1000)
+def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
+    (path := tmp_path / "rows.csv.gz").write_bytes(gzip.compress(b"1,0\n" * 1000))
     with pytest.raises(InputError, match="too many bytes"):
-        load(gzip.compress(b"1,0\n" * 1000))
+        source.read_bytes(path, limit=1000)
 
 
 @pytest.mark.parametrize(

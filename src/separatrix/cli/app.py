@@ -49,5 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (CycloptsError, InputError, OSError) as error:
         print(f"separatrix: {error}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("separatrix: this job needs more memory than there is", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130

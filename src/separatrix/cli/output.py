@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 from separatrix.core.progress import listening
 from separatrix.core.result import Result
-from separatrix.views.display import plain_console
+from separatrix.views.display import as_text, plain_console
 
 JsonFlag: TypeAlias = Annotated[bool, Parameter(negative="", help="Print the answer as JSON.")]
 
@@ -21,8 +21,10 @@ _SECONDS_BETWEEN_LOG_LINES = 5
 def show(result: Result, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_json(), indent=2, allow_nan=False))
+    elif sys.stdout.isatty():
+        plain_console().print(result, crop=False)
     else:
-        plain_console(width=None if sys.stdout.isatty() else 120).print(result, crop=False)
+        print(as_text(result))
 
 
 @contextmanager

@@ -97,7 +97,7 @@ class Question:
             return None
         within = f" to within {self.tolerance:g}" if self.tolerance else ""
         rows = f"all {len(self.kept):,} rows{within}"
-        statement = f"a {self.architecture} network gets {rows}, checked exactly"
+        statement = f"one {self.architecture} network gets {rows}, checked exactly"
         return replace(self.answer("yes", "proof", statement), witness=network)
 
     def witnessed_by(self, model: Model) -> Representation | None:

@@ -11,7 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.errors import InputError
 from separatrix.core.exact import to_fraction
 from separatrix.readers.source import read_bytes
 
@@ -23,8 +23,7 @@ _EXACT_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?(/0*[1-9
 
 def read_json(path: str | os.PathLike[str]) -> "JsonValue":
     """A file's document, with every decimal kept as it was written."""
-    file, content = os.fspath(path), read_bytes(path)
-    require_at_most(len(content), MAX_JSON_BYTES, f"bytes in {file}")
+    file, content = os.fspath(path), read_bytes(path, MAX_JSON_BYTES)
     try:
         value = json.loads(content, parse_float=Decimal, object_pairs_hook=_no_repeats)
     except json.JSONDecodeError as error:

@@ -18,18 +18,20 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PIECE = 2**26
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
+def read_bytes(path: str | os.PathLike[str], limit: int = MAX_FILE_BYTES) -> bytes:
     """The content of a file, unpacked if it is gzip."""
     try:
         if path == STANDARD_INPUT:
-            content = _read_all(sys.stdin.buffer, path)
+            content = _read_all(sys.stdin.buffer, path, limit)
         else:
             size = Path(path).stat().st_size
-            require_at_most(size, MAX_FILE_BYTES, f"bytes in {path}")
+            require_at_most(size, limit, f"bytes in {path}")
             with Path(path).open("rb") as file:
-                content = file.read() if size else _read_all(file, path)  # A pipe has no size.
+                content = (
+                    file.read() if size else _read_all(file, path, limit)
+                )  # A pipe has no size.
         if content.startswith(b"\x1f\x8b"):
-            return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)), path)
+            return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)), path, limit)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path}: the gzip file is damaged or cut short") from None
     except OSError as error:
@@ -37,11 +39,11 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     return content
 
 
-def _read_all(file: Any, path: object) -> bytes:
+def _read_all(file: Any, path: object, limit: int) -> bytes:
     content = io.BytesIO()
     while piece := file.read(_PIECE):
         content.write(piece)
-        require_at_most(content.tell(), MAX_FILE_BYTES, f"bytes in {path}")
+        require_at_most(content.tell(), limit, f"bytes in {path}")
     return content.getvalue()
 
 

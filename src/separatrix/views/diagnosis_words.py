@@ -152,7 +152,7 @@ def _caution(caution: Caution) -> str:
             return f"Column {caution.subject!r} alone gives the target away. Is it a leak?"
         case "shifted":
             return f"The test file is unlike the training file, most in {caution.subject!r}."
-    return f"Only {percent(caution.value)} of held-out rows of class {caution.subject!r} are right."
+    return f"Class {caution.subject!r} gets {percent(caution.value)} of its held-out rows right."
 
 
 def _symptoms(result: Diagnosis) -> Iterator[str]:

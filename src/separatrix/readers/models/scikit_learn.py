@@ -25,7 +25,12 @@ from separatrix.core.truth_table import numbered_inputs
 from separatrix.core.user_model import Library, UserModel
 from separatrix.readers.models.answers import label_codes
 from separatrix.readers.models.stack import unreadable
-from separatrix.readers.sklearn_recipe import ACTIVATIONS, mlp_architecture, mlp_recipe
+from separatrix.readers.sklearn_recipe import (
+    ACTIVATIONS,
+    mlp_architecture,
+    mlp_recipe,
+    perceptron_penalties,
+)
 
 
 def read_estimator(estimator: Any) -> UserModel:
@@ -92,8 +97,7 @@ def _mlp(mlp: Any, library: Library) -> UserModel:
 
 
 def _perceptron(perceptron: Any, library: Library) -> UserModel:
-    l1_share = {"l1": 1.0, "elasticnet": perceptron.l1_ratio}.get(perceptron.penalty, 0.0)
-    penalty = perceptron.alpha if perceptron.penalty else 0.0
+    l1, l2 = perceptron_penalties(perceptron)
     patience, tolerance = perceptron.n_iter_no_change, perceptron.tol
     recipe = Recipe(
         "cross-entropy",
@@ -101,8 +105,8 @@ def _perceptron(perceptron: Any, library: Library) -> UserModel:
         lr=perceptron.eta0,
         epochs=perceptron.max_iter,
         batch_size=1,
-        l2=penalty * (1 - l1_share),
-        l1=penalty * l1_share,
+        l2=l2,
+        l1=l1,
         scale_inputs=False,
         validation_fraction=perceptron.validation_fraction if perceptron.early_stopping else 0.0,
         stopping=None if tolerance is None else Stopping(patience - 1, tolerance),
