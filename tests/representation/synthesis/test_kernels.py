@@ -27,8 +27,6 @@ def test_a_line_search_finds_the_best_pair_of_shifts(seed):
     def cost(shift, change):
         return costs[z + shift + change * bits >= 0].sum()
 
-    line_search = getattr(kernels._line_search, "py_func", kernels._line_search)
-    found = line_search(bits, z, costs, np.empty(200, np.uint32), 0, 4, 37)
+    found = kernels._line_search(bits, z, costs, np.empty(200, np.uint32), 0, 4, 37)
     least = min(cost(off, on - off) for off, on in product(range(-256, 257, 16), repeat=2))
-    # Between two bins of equal cost, single rows may fall either way.
-    assert cost(*found) <= least + abs(costs).max()
+    assert cost(*found) == pytest.approx(least, abs=1e-4)

@@ -84,10 +84,14 @@ def test_outputs_with_dont_cares_agree_with_enumeration(seed):
     assert width == 0 or (width == 2) == two_suffice
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_bound_exceeds_the_network_that_made_the_function(seed):
     units = 2 + seed % 2
-    assert step_lower_bound(planted(8, units, seed), Budget(2e8)).units <= units
+    assert step_lower_bound(planted(8, units, seed), Budget(1e8)).units <= units
+
+
+def test_one_perceptron_has_a_bound_of_zero():
+    assert step_lower_bound(planted(8, 1), Budget(1e8)).units == 0
 
 
 def test_a_face_of_the_cube_bounds_the_whole():

@@ -8,7 +8,7 @@ from separatrix.core.errors import LimitError
 from separatrix.core.progress import listening
 from separatrix.core.truth_table import all_rows
 from separatrix.readers.data import load_truth_table
-from separatrix.representation.synthesis import search as search_module
+from separatrix.representation.synthesis import cubes
 from separatrix.representation.synthesis.cubes import Cubes
 from separatrix.representation.synthesis.search import Search
 from tests.boolean_functions import computes, negated_parity, planted, random_function, table_of
@@ -99,6 +99,6 @@ def test_ctrl_c_keeps_the_best_so_far():
 
 
 def test_a_function_that_needs_too_many_units_is_refused(monkeypatch):
-    monkeypatch.setattr(search_module, "MAX_WIDTH", 10)
+    monkeypatch.setattr(cubes, "MAX_CUBES", 10)
     with pytest.raises(LimitError, match="limit of 10 hidden units"):
         Search(random_function(10), Budget(NO_WORK)).run()

@@ -8,7 +8,7 @@ import numpy as np
 from separatrix.core.budget import Budget
 from separatrix.core.truth_table import TruthTable
 from separatrix.representation.synthesis.best import Best
-from separatrix.representation.synthesis.cubes import Cubes
+from separatrix.representation.synthesis.cubes import Cubes, most_cubes
 from separatrix.representation.synthesis.draft import Draft
 from separatrix.representation.synthesis.working_rows import MOST_ROWS, WorkingRows, visit_work
 
@@ -23,6 +23,7 @@ _FAILURES_BEFORE_RESTART = 6
 # Each restart grows more slowly and gives up later, by this factor.
 _SLOWING = 1.2
 _WORK_BEFORE_PATCHING = 500_000_000
+_GROWTH_PER_PATCHING = 3
 
 
 def narrow(table: TruthTable, best: Best, budget: Budget, seed: int) -> Iterator[None]:
@@ -47,7 +48,8 @@ def _grow(
     draft: Draft, table: TruthTable, best: Best, widest: int, sweeps: int
 ) -> Generator[None, None, bool]:
     """Add units until every row is right, or until that is clearly no way to beat the best."""
-    started = draft.budget.spent
+    budget = draft.budget
+    next_patch = budget.spent + _WORK_BEFORE_PATCHING
     while draft.width < min(widest, 2 * best.width):
         for _ in range(1 + int(draft.width * _GROWTH_RATE)):
             draft.add_unit()
@@ -55,11 +57,12 @@ def _grow(
         if (yield from draft.repair(sweeps)):
             best.offer(draft.rounded())
             return True
-        room = min(best.width, 4 * widest) - draft.width
-        if room > 0 and draft.budget.spent - started > _WORK_BEFORE_PATCHING:
+        room = min(best.width, most_cubes(table)) - draft.width
+        if room > 0 and budget.spent > next_patch:
             # The budget may end before growth does, so keep something to show for it.
-            rough = draft.rounded()
-            best.offer(Cubes(table, int(room), draft.budget).patched(rough.hidden, rough.outputs))
+            rough, before = draft.rounded(), budget.spent
+            best.offer(Cubes(table, int(room), budget).patched(rough.hidden, rough.outputs))
+            next_patch = budget.spent + _GROWTH_PER_PATCHING * (budget.spent - before)
     return False
 
 

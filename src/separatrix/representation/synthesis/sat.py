@@ -26,7 +26,7 @@ MAX_SAT_OUTPUTS = 16
 
 # CaDiCaL cannot be interrupted, so it runs for this many conflicts at a time.
 _CONFLICTS = 1000
-_CONFLICT_WORK = 60_000
+_CONFLICT_WORK_PER_ROW = 500
 _CLAUSE_WORK = 2_000
 
 
@@ -37,6 +37,7 @@ def circuit_of_width(
     model = _Model(table, width)
     clauses = list(model.clauses())
     budget.spend(len(clauses) * _CLAUSE_WORK)
+    conflict_work = _CONFLICT_WORK_PER_ROW * (len(table.inputs) + table.outputs.size)
     # On the main thread PySAT answers Ctrl-C by jumping out of the solver, which corrupts it.
     with Cadical195(bootstrap_with=clauses) as solver, ThreadPoolExecutor(1) as worker:
         while True:
@@ -44,7 +45,7 @@ def circuit_of_width(
             conflicts = solver.accum_stats()["conflicts"]
             solver.conf_budget(_CONFLICTS)
             satisfiable = worker.submit(solver.solve_limited).result()
-            budget.spend((solver.accum_stats()["conflicts"] - conflicts + 1) * _CONFLICT_WORK)
+            budget.spend((solver.accum_stats()["conflicts"] - conflicts + 1) * conflict_work)
             if satisfiable is None:
                 continue
             if not satisfiable:

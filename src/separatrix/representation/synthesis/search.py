@@ -14,6 +14,7 @@ from separatrix.representation.linear.work import within
 from separatrix.representation.synthesis.best import Best
 from separatrix.representation.synthesis.bounds import NO_BOUND, counting_bound, fits_the_solver
 from separatrix.representation.synthesis.circuit import Circuit
+from separatrix.representation.synthesis.cubes import most_cubes
 from separatrix.representation.synthesis.least_width import raise_bound
 from separatrix.representation.synthesis.reduction import essential_part
 from separatrix.representation.synthesis.start import first_circuit, single_units
@@ -21,8 +22,6 @@ from separatrix.representation.synthesis.tidying import tidied
 
 MAX_INPUTS = 2048
 MAX_OUTPUT_CELLS = 2**24
-MAX_WIDTH = 2**14
-MAX_ROWS_TIMES_WIDTH = 2**30
 ALWAYS_LEAST_INPUTS = 5
 # For a search with no budget in seconds. A second holds about 1e9.
 DEFAULT_WORK = 30_000_000_000
@@ -31,7 +30,7 @@ DEFAULT_WORK = 30_000_000_000
 _SEARCH_SHARE = 0.92
 _SOLVER_SHARE_ON_PARTS = 0.1
 _SOLVER_HEAD_START = 300_000_000
-_PATIENCE = 4_000_000_000
+_PATIENCE, _PATIENCE_PER_ROW = 5_000_000_000, 4_000_000
 
 
 @dataclass
@@ -49,7 +48,7 @@ class Search:
         require_at_most(table.outputs.size, MAX_OUTPUT_CELLS, "rows times outputs to synthesize")
         self._inputs, self._budget, self._seed = table.inputs.shape[1], budget, seed
         self._table, self._kept = essential_part(table)
-        self._most = min(MAX_WIDTH, MAX_ROWS_TIMES_WIDTH // max(len(self._table.inputs), 1))
+        self._most = most_cubes(self._table)
         self._is_tiny = len(self._kept) <= ALWAYS_LEAST_INPUTS and table.outputs.shape[1] == 1
         self._singles = single_units(self._table, budget)
         inseparable = [output for output, unit in enumerate(self._singles) if unit is None]
@@ -105,7 +104,8 @@ class Search:
     def _should_stop(self, last_gain: float) -> bool:
         """Seconds that the user gave are used up. Without them, a long dry spell ends it too."""
         budget = self._budget
-        is_stalled = budget.seconds is None and budget.spent > 2 * last_gain + _PATIENCE
+        patience = _PATIENCE + _PATIENCE_PER_ROW * len(self._table.inputs)
+        is_stalled = budget.seconds is None and budget.spent > 2 * last_gain + patience
         return is_stalled or budget.used >= _SEARCH_SHARE or budget.exhausted
 
     def _steps(self) -> Iterator[None]:
