@@ -90,6 +90,11 @@ def test_no_bound_exceeds_the_network_that_made_the_function(seed):
     assert step_lower_bound(planted(8, units, seed), Budget(1e8)).units <= units
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_solver_keeps_networks_whose_units_have_equal_votes(seed):
+    assert least_width(planted(6, 3 + seed % 2, seed)) <= 3 + seed % 2
+
+
 def test_one_perceptron_has_a_bound_of_zero():
     assert step_lower_bound(planted(8, 1), Budget(1e8)).units == 0
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import combinations, count, product
+from itertools import combinations, count, pairwise, product
 
 import numpy as np
 from pysat.solvers import Cadical195
@@ -109,6 +109,7 @@ class _Model:
         yield from self.hidden.parallelogram_clauses()
         yield from self.outputs.parallelogram_clauses()
         yield from self._order_clauses()
+        yield from self._tie_clauses()
         yield from self._row_clauses()
         yield from self._edge_clauses()
 
@@ -120,6 +121,25 @@ class _Model:
                 yield [-first[pattern], first[pattern | bit]]
                 if pattern & bit >> 1:
                     yield [-first[pattern], first[pattern + (bit >> 1)]]
+
+    def _tie_clauses(self) -> Iterator[list[int]]:
+        """Neighbours that the first output treats alike are in lexicographic order."""
+        first, fired = self.outputs.fired[0].tolist(), self.hidden.fired.tolist()
+        for j, (earlier, later) in enumerate(pairwise(fired)):
+            bit, excuses = 1 << (len(fired) - 2 - j), []
+            for pattern in range(len(first)):
+                if pattern & (3 * bit) == bit:
+                    excuses.append(next(self.variables))
+                    yield [-excuses[-1], first[pattern + bit]]
+                    yield [-excuses[-1], -first[pattern]]
+            equal_so_far = next(self.variables)
+            yield [*excuses, equal_so_far]
+            for a, b in zip(earlier, later, strict=True):
+                still_equal = next(self.variables)
+                yield [-equal_so_far, a, -b]
+                yield [-equal_so_far, a, still_equal]
+                yield [-equal_so_far, -b, still_equal]
+                equal_so_far = still_equal
 
     def _row_clauses(self) -> Iterator[list[int]]:
         """On a row's hidden pattern, each output has the row's value."""

@@ -22,15 +22,17 @@ from separatrix.representation.synthesis.tidying import tidied
 
 MAX_INPUTS = 2048
 MAX_OUTPUT_CELLS = 2**24
-ALWAYS_LEAST_INPUTS = 5
+ALWAYS_LEAST_INPUTS, OFTEN_LEAST_INPUTS = 5, 6
 # For a search with no budget in seconds. A second holds about 1e9.
 DEFAULT_WORK = 30_000_000_000
 
 # The rest is kept for tidying.
 _SEARCH_SHARE = 0.92
-_SOLVER_SHARE_ON_PARTS = 0.1
+# The solver's work for each unit of the local search's.
+_SOLVER_SHARE_ON_PARTS, _SOLVER_SHARE_WHEN_PROVABLE = 0.1, 5
 _SOLVER_HEAD_START = 300_000_000
 _PATIENCE, _PATIENCE_PER_ROW = 5_000_000_000, 4_000_000
+_PATIENCE_WHEN_PROVABLE = 12_000_000_000
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Search:
         self._table, self._kept = essential_part(table)
         self._most = most_cubes(self._table)
         self._is_tiny = len(self._kept) <= ALWAYS_LEAST_INPUTS and table.outputs.shape[1] == 1
+        self._is_provable = len(self._kept) <= OFTEN_LEAST_INPUTS and table.outputs.shape[1] == 1
         self._singles = single_units(self._table, budget)
         inseparable = [output for output, unit in enumerate(self._singles) if unit is None]
         if inseparable:
@@ -105,16 +108,21 @@ class Search:
         """Seconds that the user gave are used up. Without them, a long dry spell ends it too."""
         budget = self._budget
         patience = _PATIENCE + _PATIENCE_PER_ROW * len(self._table.inputs)
+        if self._is_provable:
+            patience = _PATIENCE_WHEN_PROVABLE
         is_stalled = budget.seconds is None and budget.spent > 2 * last_gain + patience
         return is_stalled or budget.used >= _SEARCH_SHARE or budget.exhausted
 
     def _steps(self) -> Iterator[None]:
         """Whichever search is furthest behind its share of the work takes the next step."""
         yield
-        solver_share = 1 if fits_the_solver(self._table) else _SOLVER_SHARE_ON_PARTS
+        is_small = fits_the_solver(self._table)
+        solver_share = 1 if is_small else _SOLVER_SHARE_ON_PARTS
+        if self._is_provable:
+            solver_share = _SOLVER_SHARE_WHEN_PROVABLE
         turns = [_Turn(raise_bound(self._table, self.best, self._budget), solver_share)]
         if not self._is_tiny:
-            turns.append(_Turn(self._local_search(), 1, _SOLVER_HEAD_START * (solver_share == 1)))
+            turns.append(_Turn(self._local_search(), 1, _SOLVER_HEAD_START * is_small))
         while turns:
             turn, before = min(turns, key=lambda t: t.spent / t.share), self._budget.spent
             if next(turn.steps, turn) is turn:
