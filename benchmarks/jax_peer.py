@@ -15,8 +15,8 @@ def _start(key, widths):
     for inputs, units in pairwise(widths):
         key, own = jax.random.split(key)
         limit = (6 / (inputs + units)) ** 0.5
-        both = jax.random.uniform(own, (inputs + 1, units), minval=-limit, maxval=limit)
-        layers.append((both[:-1], both[-1]))
+        weights = jax.random.uniform(own, (inputs, units), minval=-limit, maxval=limit)
+        layers.append((weights, jnp.zeros(units)))
     return layers
 
 

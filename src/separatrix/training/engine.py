@@ -37,7 +37,7 @@ from separatrix.training.threads import one_blas_thread, run_tasks, stop_flag, t
 # Work is counted in parameters times rows. Less than this is over before a thread has started.
 _WORK_WORTH_SHARING = 10**7
 # Less than this takes a few hundredths of a second, so Ctrl-C can wait for it.
-_WORK_WORTH_WATCHING = 2 * 10**8
+_WORK_WORTH_WATCHING = 5 * 10**8
 _ROW_OVERHEAD = 40
 _NO_LIMIT = 2**62
 _NO_HISTORY = np.empty((0, 0, 0, 0))
@@ -74,7 +74,7 @@ def _settings(layout: Layout, recipe: Recipe, scoring: Scoring, any_l2: bool) ->
         "seeds_per_block": layout.seeds_per_block,
         "plane_vectors": layout.plane_vectors,
         "chunk_slots": layout.chunk_slots,
-        "leak": layout.architecture.leak,
+        "slopes_offset": layout.value_vectors,
         "batch_size": _NO_LIMIT if whole else min(recipe.batch_size, _NO_LIMIT),
         "dropout": 0.0 if whole else recipe.dropout,
         "loss": LOSSES.index(recipe.loss),
@@ -84,6 +84,7 @@ def _settings(layout: Layout, recipe: Recipe, scoring: Scoring, any_l2: bool) ->
         "patience": min(stopping.patience, _NO_LIMIT) if stopping else _NO_LIMIT,
         "tolerance": stopping.tolerance if stopping else 0.0,
         "slow_down": bool(stopping and stopping.slow_down),
+        "steady": not (stopping or recipe.dropout or recipe.lr_power),
     }
     settings[0] = tuple(values[name] for name in SETTINGS.names or ())
     return settings
@@ -119,10 +120,9 @@ class Trainer:
         self._blocks = aligned_zeros(
             (blocks, PLANES, layout.plane_vectors * layout.lanes), self.dtype
         )
-        fresh = np.zeros((), RUN)
-        fresh["status"], fresh["lr"], fresh["l2"] = ABSENT, recipe.lr, recipe.l2
-        fresh["momentum_power"] = fresh["square_power"] = 1
-        self._runs = np.full((blocks, layout.seeds_per_block), fresh)
+        runs = self._runs = np.zeros((blocks, layout.seeds_per_block), RUN)
+        runs["status"], runs["lr"], runs["l2"] = ABSENT, recipe.lr, recipe.l2
+        runs["momentum_power"] = runs["square_power"] = 1
         self._searches = self._pairs = np.empty(0)
         self.runs["seed"] = self.seeds
         self.set_parameters(starting_parameters(architecture, recipe.init, self.seeds))
@@ -191,10 +191,10 @@ class Trainer:
             return self._advance_lbfgs(examples, epochs)
         before = self.runs["epochs"].copy()
         blocks, seeds = self._runs.shape
-        history = np.empty((blocks, epochs, 3 if validation else 1, seeds))
+        history = np.empty((blocks, seeds, 3 if validation else 1, epochs))
         if (self.runs["status"] == RUNNING).any():
             self._run(TRAIN, self._runs, self._blocks, examples, validation, history)
-        curves = history.transpose(2, 0, 3, 1).reshape(-1, blocks * seeds, epochs)[:, : len(before)]
+        curves = history.reshape(blocks * seeds, -1, epochs)[: len(before)].transpose(1, 0, 2)
         if (done := self.runs["epochs"] - before).min() < epochs:
             curves[:, np.arange(epochs) >= done[:, None]] = np.nan
         return History(*curves)
@@ -272,7 +272,7 @@ class Trainer:
             if stop[0]:
                 raise KeyboardInterrupt
 
-        epochs = max(history.shape[1], 1)
+        epochs = max(history.shape[3], 1)
         work = runs.size * epochs * work_of(self.architecture, examples.rows, recipe.batch_size)
         shares = min(len(runs), 4 * thread_count()) if thread_count() > 1 else 1
         with one_blas_thread(layout.uses_blas and not self._alone):

@@ -7,7 +7,7 @@ a slot is one row; with rows in the lanes, it is one network and a slot is LANES
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from separatrix.core.network import Architecture, Layer, Network
 from separatrix.training.kernels.activations import ACTIVATIONS
 from separatrix.training.kernels.blas import gemm_address
 from separatrix.training.kernels.dense import BLAS, ROW_LANES, SEED_LANES
-from separatrix.training.kernels.records import LAYER
+from separatrix.training.kernels.records import KNOBS, LAYER
 from separatrix.training.kernels.simd import VECTOR_BYTES
 
 # Past this many parameters, a block of seeds no longer fits the first-level cache.
@@ -25,7 +25,7 @@ MOST_PARAMETERS_IN_SEED_LANES = 400
 # From this many weights in a layer, BLAS's packing pays for itself.
 LEAST_WEIGHTS_FOR_BLAS = 50_000
 _CHUNK_BYTES = 24_000
-_LEAST_SLOTS, _BLAS_CHUNK_ROWS = 8, 512
+_BLAS_CHUNK_ROWS = 512
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -63,7 +63,8 @@ class Layout:
             if method == ROW_LANES and inputs * units >= LEAST_WEIGHTS_FOR_BLAS:
                 method, gemm = BLAS, gemm_address(self.dtype)
             activation = ACTIVATIONS.index(name)
-            records.append((inputs, units, activation, method, gemm, weights_at, values_at))
+            leak = self.architecture.leak if name == "leaky-relu" else 0.0
+            records.append((inputs, units, activation, method, gemm, weights_at, values_at, leak))
             weights_at += (inputs + 1) * units
             values_at += inputs + 1
         return np.array(records, LAYER)
@@ -79,7 +80,8 @@ class Layout:
             return _BLAS_CHUNK_ROWS // self.lanes
         widths = self.architecture.widths
         fitting = _CHUNK_BYTES // (VECTOR_BYTES * (2 * sum(widths) - widths[0]))
-        return max(fitting // 4 * 4, _LEAST_SLOTS)
+        # With rows in the lanes, each chunk ends in a sum over lanes for every weight.
+        return max(fitting // 4 * 4, 8 if self.seeds_in_lanes else 32)
 
     @lru_cache(maxsize=8)  # noqa: B019 (layouts are small, and shared through `layout_for`)
     def penalized(self, biases_too: bool) -> Array:
@@ -95,17 +97,22 @@ class Layout:
         count, seeds = self.architecture.parameters, self.seeds_per_block
         return planes[:, : count * seeds].reshape(len(planes), count, seeds).transpose(0, 2, 1)
 
+    @cached_property
+    def value_vectors(self) -> int:
+        """Of a chunk's values. Its slopes follow, at a distance that keeps them apart in cache."""
+        widths = self.architecture.widths
+        return (sum(widths) + len(widths)) * self.chunk_slots | 1
+
     def scratch(self, shuffled_rows: int) -> tuple[Array, ...]:
         """The arrays behind a Workspace, apart from its stop flag."""
-        widths, slots = self.architecture.widths, self.chunk_slots
-        units = (sum(widths) + len(widths)) * slots
-        sizes = np.cumsum([0, units, units, (widths[-1] + 1) * slots, 4]) * self.lanes
-        floats = aligned_zeros((int(sizes[-1]),), self.dtype)
+        slots, units = self.chunk_slots, self.value_vectors
+        targets = (self.architecture.widths[-1] + 1) * slots
+        sizes = [self.lanes * at for at in accumulate((0, units, units, targets, KNOBS))]
+        floats = aligned_zeros((sizes[-1],), self.dtype)
         return (
-            *(floats[start:end] for start, end in pairwise(sizes.tolist())),
+            *(floats[start:end] for start, end in pairwise(sizes)),
             np.zeros(shuffled_rows * self.seeds_per_block, np.int32),
             np.zeros(slots * self.lanes, np.int32),
-            np.zeros(3 * self.lanes),
         )
 
 

@@ -21,7 +21,7 @@ from separatrix.training.scaling import Scaling, fold
 # A stream's first batch may be one row, so its scaling goes on learning for this many.
 ROWS_TO_SETTLE_SCALING = 10_000
 # A stretch of epochs takes a few hundredths of a second, so an interrupt loses little.
-_STRETCH_WORK, _STRETCH_EPOCHS = 15 * 10**7, 10_000
+_STRETCH_WORK, _STRETCH_EPOCHS = 4 * 10**8, 10_000
 # A loss below this has not blown up, whatever it started from.
 _HARMLESS_LOSS = 10.0
 

@@ -43,9 +43,7 @@ _kernel = njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=
 
 def _entry_point(function: Callable[..., Any]) -> Any:
     """Cached as the training kernels are, but free to reorder sums and to allocate."""
-    compiled = entry_point(function)
-    compiled.targetoptions.update(fastmath=True, _nrt=True)
-    return compiled
+    return entry_point(function, fastmath=True, _nrt=True)
 
 
 @_kernel

@@ -37,9 +37,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     return njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def entry_point(function: Callable[..., Any]) -> Any:
+def entry_point(function: Callable[..., Any], **options: Any) -> Any:
     """A kernel that Python calls. It is cached on disk, if any cache folder can be written."""
-    compiled = njit(**_OPTIONS)(function)
+    compiled = njit(**_OPTIONS | options)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
@@ -48,5 +48,5 @@ def entry_point(function: Callable[..., Any]) -> Any:
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A kernel with one caller. LLVM optimizes a callee again at every level that it is nested."""
-    return njit(inline="always", **_OPTIONS)(function)
+    """A kernel that takes so many arguments that a call would cost as much as a tiny network."""
+    return njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -1,6 +1,7 @@
 """exp, log and the normal distribution as polynomials, since libm's do not vectorize."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from numpy.polynomial import chebyshev
@@ -17,13 +18,21 @@ from separatrix.training.kernels.simd import (
 )
 
 _LN2 = math.log(2)
-# ln 2 in two parts. The first is short, so its product with a whole number is exact.
-_LN2_HIGH, _LN2_LOW = 0.693359375, -2.1219444005469058e-4
 _NORMAL_REACH = 9.0
 
 _largest_argument = polynomial([86.0], [700.0])
 _expm1_over_x = polynomial(*([1 / math.factorial(k + 1) for k in range(n)] for n in (6, 13)))
-_atanh_over_x = polynomial(*([1 / (2 * k + 1) for k in range(n)] for n in (7, 16)))
+
+
+def _fitted(function: Callable[[float], float], single: int, double: int) -> Any:
+    """A polynomial close to `function` on [-1, 1], with a degree for each precision."""
+
+    def coefficients(degree: int) -> list[float]:
+        nodes = chebyshev.chebpts1(degree + 1)
+        series = chebyshev.chebfit(nodes, [function(u) for u in nodes], degree)
+        return [float(coefficient) for coefficient in chebyshev.cheb2poly(series)]
+
+    return polynomial(coefficients(single), coefficients(double))
 
 
 def _tail_over_bell(u: float) -> float:
@@ -32,13 +41,8 @@ def _tail_over_bell(u: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2 * math.exp(z * z / 2)
 
 
-def _tail_coefficients(degree: int) -> list[float]:
-    nodes = chebyshev.chebpts1(degree + 1)
-    series = chebyshev.chebfit(nodes, [_tail_over_bell(u) for u in nodes], degree)
-    return [float(coefficient) for coefficient in chebyshev.cheb2poly(series)]
-
-
-_tail = polynomial(_tail_coefficients(9), _tail_coefficients(18))
+_tail = _fitted(_tail_over_bell, 9, 18)
+_log1p_over_x = _fitted(lambda u: math.log1p((u + 1) / 2) / ((u + 1) / 2), 7, 18)
 
 
 @kernel
@@ -46,7 +50,7 @@ def _split_exp(x: Any) -> Any:
     """(scale, rest), where exp(x) = scale * (1 + rest) and scale is a power of two."""
     x = at_most(at_least(x, -_largest_argument(x)), _largest_argument(x))
     n = rounded(x * (1 / _LN2))
-    r = x - n * _LN2_HIGH - n * _LN2_LOW
+    r = x - n * _LN2  # Fused, this is off by no more than the rounding of x itself.
     return power_of_two(n), r * _expm1_over_x(r)
 
 
@@ -65,8 +69,7 @@ def expm1(x: Any) -> Any:
 @kernel
 def log1p(x: Any) -> Any:
     """log(1 + x) for x in [0, 1]."""
-    s = x / (x + 2.0)
-    return 2.0 * s * _atanh_over_x(s * s)
+    return x * _log1p_over_x(2.0 * x - 1.0)
 
 
 @kernel

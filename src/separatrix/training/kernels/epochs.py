@@ -10,7 +10,7 @@ from separatrix.training.kernels.optimizers import GRADIENT, KEPT
 from separatrix.training.kernels.passes import (
     ERROR_TOTAL,
     L2,
-    LOSS_TOTAL,
+    MEAN_LOSS,
     RANDOM_BITS,
     RATE,
     WEIGHT_TOTAL,
@@ -36,6 +36,8 @@ from separatrix.training.kernels.records import (
 from separatrix.training.kernels.simd import FLUSH_DENORMALS, filled, swap_float_mode
 
 TRAIN, DIFFERENTIATE, EVALUATE = range(3)
+# An epoch of a tiny table costs no more than its bookkeeping, so steady runs do that less often.
+_STEADY_EPOCHS = 32
 _SLOWEST_RATE = 1e-6
 
 
@@ -70,16 +72,21 @@ def _start_epoch(settings: Any, runs: Any, work: Any, shuffled: bool, rows: int)
 
 
 @kernel
-def _record_means(runs: Any, totals: Any, lanes: int) -> None:
-    """Set each running seed's loss and error from the totals of a pass."""
-    if len(runs) == 1:
-        for which in range(3):
-            for lane in range(1, lanes):
-                totals[which * lanes] += totals[which * lanes + lane]
-    for i in range(len(runs)):
-        share = 1 / totals[WEIGHT_TOTAL * lanes + i]
-        runs[i].loss = totals[LOSS_TOTAL * lanes + i] * share
-        runs[i].error = totals[ERROR_TOTAL * lanes + i] * share
+def _mean_error(knobs: Any, lane: int) -> Any:
+    """In float64, so that 17 of 20 rows is 0.85."""
+    return np.float64(scalars(knobs + ERROR_TOTAL)[lane]) / scalars(knobs + WEIGHT_TOTAL)[lane]
+
+
+@kernel
+def _record_pass(
+    knobs: Any, history: Any, seeds: int, measures: int, epochs: int, held_out: int
+) -> None:
+    """`history` is [seed][measure][epoch], from this epoch on."""
+    measure = VALIDATION_LOSS if held_out else TRAINING_LOSS
+    for i in range(seeds):
+        history[(i * measures + measure) * epochs] = scalars(knobs + MEAN_LOSS)[i]
+    for i in range(seeds if held_out else 0):
+        history[(i * measures + VALIDATION_ERROR) * epochs] = _mean_error(knobs, i)
 
 
 @kernel
@@ -103,7 +110,9 @@ def _judge_epoch(settings: Any, run: Any, validated: bool) -> Any:
 
 
 @kernel
-def _end_epoch(settings: Any, runs: Any, block: Any, rows: int, validated: bool) -> int:
+def _end_epochs(
+    settings: Any, runs: Any, block: Any, epochs: int, rows: int, validated: bool
+) -> int:
     """Returns how many of the block's seeds go on."""
     weights, size = scalars(block), settings.plane_vectors * lanes_of(block)
     running = 0
@@ -111,8 +120,8 @@ def _end_epoch(settings: Any, runs: Any, block: Any, rows: int, validated: bool)
         run = runs[i]
         if run.status != RUNNING:
             continue
-        run.epochs += 1
-        run.rows_seen += rows
+        run.epochs += epochs
+        run.rows_seen += epochs * rows
         if _judge_epoch(settings, run, validated):
             run.has_kept = 1
             for j in range(i, size, len(runs)):
@@ -137,9 +146,9 @@ def run_blocks(
     history: Any,
     outputs: Any,
 ) -> None:
-    """Do a job for each block of seeds. TRAIN fills `history` [block][epoch][measure][seed]."""
+    """Do a job for each block of seeds. TRAIN fills `history` [block][seed][measure][epoch]."""
     settings, penalized = settings_array[0], vectors(penalized_array)
-    values, slopes, targets, knobs, order, picks, totals, stop = scratch
+    values, slopes, targets, knobs, order, picks, stop = scratch
     work = Workspace(
         vectors(values),
         vectors(slopes),
@@ -147,12 +156,13 @@ def run_blocks(
         vectors(knobs),
         scalars(order),
         scalars(picks),
-        scalars(totals),
         scalars(stop),
     )
     rows, held_out = _rows(examples), _rows(validation)
     shuffled = job == TRAIN and settings.shuffle != 0 and settings.batch_size < rows.count_
-    validated, lanes = held_out.count_ > 0, lanes_of(penalized)
+    validated, epochs = held_out.count_ > 0, history.shape[3] if job == TRAIN else 1
+    measures = history.shape[2]
+    steady = settings.steady and rows.count_ <= 256 and not (shuffled or validated)
     usual_mode = swap_float_mode(FLUSH_DENORMALS)
     for b in range(len(blocks)):
         runs, block = all_runs[b], vectors(blocks[b])
@@ -160,8 +170,10 @@ def run_blocks(
         gradient = block + GRADIENT * settings.plane_vectors
         for i in range(settings.plane_vectors):
             gradient[i] = filled(block[0], 0.0)
-        for epoch in range(history.shape[1] if job == TRAIN else 1):
-            _start_epoch(settings, runs, work, shuffled, rows.count_)
+        pending = 0
+        for epoch in range(epochs):
+            if pending == 0:
+                _start_epoch(settings, runs, work, shuffled, rows.count_)
             # The first pass is on the examples, and the second, if any, on the validation rows.
             for second in range(2 if validated else 1):
                 run_pass(
@@ -175,18 +187,25 @@ def run_blocks(
                     work,
                     job != EVALUATE and not second,
                     shuffled and not second,
+                    epoch > 0 and not (shuffled or validated),
                     place,
                     len(outputs) > 0,
                 )
-                _record_means(runs, work.totals, lanes)
-                for i in range(len(runs) if job == TRAIN else 0):
-                    history[b, epoch, VALIDATION_LOSS if second else TRAINING_LOSS, i] = runs[
-                        i
-                    ].loss
-                    if second:
-                        history[b, epoch, VALIDATION_ERROR, i] = runs[i].error
-            if job != TRAIN or work.stop[0]:
+                if job == TRAIN:
+                    _record_pass(
+                        work.knobs, scalars(history[b]) + epoch, len(runs), measures, epochs, second
+                    )
+            pending += 1
+            if work.stop[0]:
                 break
-            if _end_epoch(settings, runs, block, rows.count_, validated) == 0:
+            if steady and pending < _STEADY_EPOCHS and epoch < epochs - 1:
+                continue
+            for i in range(len(runs)):
+                runs[i].loss = scalars(work.knobs + MEAN_LOSS)[i]
+                runs[i].error = _mean_error(work.knobs, i)
+            if job != TRAIN or not _end_epochs(
+                settings, runs, block, pending, rows.count_, validated
+            ):
                 break
+            pending = 0
     swap_float_mode(usual_mode)

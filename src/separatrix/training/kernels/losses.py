@@ -77,11 +77,12 @@ def apply_loss(
                 kind, values + slot, deltas + slot, targets + slot, units * slots, slots
             )
     elif output == SIGMOID and kind == CROSS_ENTROPY:  # Worked out from z, so nothing overflows.
+        for i in range(units * slots):
+            deltas[i] = exp(-abs(values[i]))
         for unit in range(units):
             for slot in range(slots):
                 i = unit * slots + slot
-                z, target = values[i], targets[i]
-                small = exp(-abs(z))
+                z, small, target = values[i], deltas[i], targets[i]
                 p = if_above(z, 0.0, 1.0, small) / (1.0 + small)
                 values[i], deltas[i] = p, (p - target) * weights[slot]
                 loss += (at_least(z, 0.0) - z * target + log1p(small)) * weights[slot]

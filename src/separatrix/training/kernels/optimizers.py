@@ -15,28 +15,31 @@ PLANES = 5
 
 
 @kernel
+def begin_step(settings: Any, run: Any, rate: Any) -> Any:
+    """The step's rate and epsilon. Worked out early, their root and division overlap other work."""
+    if settings.optimizer != ADAM:
+        return rate, settings.epsilon
+    run.momentum_power *= settings.momentum
+    run.square_power *= settings.square_decay
+    correction = math.sqrt(1 - run.square_power)
+    epsilon = settings.epsilon * (correction if settings.epsilon_after_correction else 1.0)
+    return rate * (correction / (1 - run.momentum_power)), epsilon
+
+
+@kernel
 def update(
-    settings: Any, run: Any, block: Any, penalized: Any, rate: Any, l2: Any, mean_factor: Any
+    settings: Any, block: Any, penalized: Any, step: Any, l2: Any, shrink: Any, mean_factor: Any
 ) -> Any:
     """Take one step and clear the gradient. Returns the penalty before the step, lane by lane.
 
-    `mean_factor` turns the gradient's sum over rows into a mean. L-BFGS takes its steps elsewhere,
-    and here only has its gradient finished.
+    `mean_factor` turns the gradient's sum over rows into a mean, and `shrink` is AdamW's
+    decay. L-BFGS takes its steps elsewhere, and here only has its gradient finished.
     """
     size, kind = settings.plane_vectors, settings.optimizer
     weights, gradient = block + WEIGHTS * size, block + GRADIENT * size
     velocity, squares = block + VELOCITY * size, block + SQUARES * size
+    rate, epsilon = step
     zero = filled(rate, 0.0)
-    shrink = rate * l2 if settings.l2_decoupled else zero
-    l2 = zero if settings.l2_decoupled else l2
-    epsilon = settings.epsilon
-    if kind == ADAM:
-        run.momentum_power *= settings.momentum
-        run.square_power *= settings.square_decay
-        correction = math.sqrt(1 - run.square_power)
-        rate *= correction / (1 - run.momentum_power)
-        epsilon *= correction if settings.epsilon_after_correction else 1.0
-
     momentum, square_decay = settings.momentum, settings.square_decay
     l1, nesterov, any_penalty = settings.l1, settings.nesterov, settings.any_penalty
     penalty = zero

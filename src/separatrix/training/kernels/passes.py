@@ -7,16 +7,16 @@ from separatrix.training.kernels.compiler import inlined, kernel
 from separatrix.training.kernels.dense import add_gradient, backward, forward
 from separatrix.training.kernels.gather import gather, prefetch_rows, spread
 from separatrix.training.kernels.losses import apply_loss, count_errors
-from separatrix.training.kernels.optimizers import GRADIENT, update
+from separatrix.training.kernels.optimizers import GRADIENT, begin_step, update
 from separatrix.training.kernels.pointers import lanes_of, scalars
+from separatrix.training.kernels.records import KNOBS
 from separatrix.training.kernels.simd import at_least, filled, total
 from separatrix.training.kernels.sparse import add_sparse_gradient, sparse_forward
 
-RATE, L2, RANDOM_BITS, SPILL = range(4)
-LOSS_TOTAL, ERROR_TOTAL, WEIGHT_TOTAL = range(3)
+RATE, L2, RANDOM_BITS, MEAN_LOSS, ERROR_TOTAL, WEIGHT_TOTAL = range(KNOBS)
 
 
-@kernel
+@inlined
 def _load_chunk(
     layers: Any,
     rows: Any,
@@ -59,11 +59,11 @@ def _load_chunk(
 
 
 @kernel
-def _add_to_totals(work: Any, which: int, sums: Any) -> None:
-    lanes = lanes_of(work.knobs)
-    work.knobs[SPILL] = sums
-    for lane in range(lanes):
-        work.totals[which * lanes + lane] += scalars(work.knobs + SPILL)[lane]
+def _add_exactly(sum_: Any, lost: Any, term: Any) -> Any:
+    """Kahan's summation, since float32 would lose a long table's last terms."""
+    term -= lost
+    grown = sum_ + term
+    return grown, (grown - sum_) - term
 
 
 @kernel
@@ -95,6 +95,7 @@ def _forward(
         inputs, ones_at = work.values + layer.values_at * slots, layer.inputs * slots
         units_at = (layer.values_at + layer.inputs + 1) * slots
         z, slopes = work.values + units_at, work.slopes + units_at
+        hidden, activated = depth < len(layers) - 1, False
         if sparse is not None and depth == 0:
             line, count = scalars(work.slopes + units_at), slots * lanes_of(z)
             sparse_forward(
@@ -103,9 +104,10 @@ def _forward(
         else:
             for slot in range(slots):
                 inputs[ones_at + slot] = filled(inputs[0], 1.0)
-            forward(layer, block, inputs, z, slots)
-        if depth < len(layers) - 1:
-            activate(layer.activation, settings.leak, z, slopes, layer.units * slots)
+            activated = forward(layer, block, inputs, z, slots, hidden, settings.slopes_offset)
+        if hidden:
+            if not activated:
+                activate(layer.activation, layer.leak, z, slopes, layer.units * slots)
             if learn and settings.dropout > 0:
                 bits = work.knobs + RANDOM_BITS
                 drop_out(settings.dropout, bits, z, slopes, layer.units * slots)
@@ -139,7 +141,7 @@ def _backward(
             backward(layer, block, deltas, work.slopes + inputs_at, inputs, slots)
 
 
-@kernel
+@inlined
 def run_pass(
     settings: Any,
     layers: Any,
@@ -151,49 +153,61 @@ def run_pass(
     work: Any,
     learn: bool,
     shuffled: bool,
+    still_loaded: bool,
     outputs: Any,
     keep_outputs: bool,
 ) -> None:
-    """Train on every row once or, unless `learn`, only score them. Sums go to `work.totals`.
+    """Train on every row once or, unless `learn`, only score them. Sums go to `work.knobs`.
 
     A batch goes through in chunks that fit the cache, and its gradient adds up across them.
+    `still_loaded` says that the last pass was on the same rows, in the same order.
     """
     seeds, lanes, last = settings.seeds_per_block, lanes_of(block), layers[len(layers) - 1]
     batch_size = settings.batch_size if learn else rows.count_
     chunk_rows = settings.chunk_slots * (1 if seeds > 1 else lanes)
-    for i in range(3 * lanes):
-        work.totals[i] = 0.0
+    zero = filled(block[0], 0.0)
+    losses = errors = weights = losses_lost = errors_lost = weights_lost = zero
     for batch_start in range(0, rows.count_, batch_size):
         batch_end = min(batch_start + batch_size, rows.count_)
-        weight = filled(block[0], 0.0)
+        weight, step = zero, (zero, 0.0)
+        if learn:
+            step = begin_step(settings, run, work.knobs[RATE])
         for start in range(batch_start, batch_end, chunk_rows):
             if work.stop[0]:
                 return
             count = min(chunk_rows, batch_end - start)
             slots = (count * seeds + lanes - 1) // lanes
-            _load_chunk(layers, rows, sparse, work, seeds, shuffled, start, count, slots)
+            if not (still_loaded and count == rows.count_):
+                _load_chunk(layers, rows, sparse, work, seeds, shuffled, start, count, slots)
             _forward(settings, layers, block, rows, sparse, work, slots, learn)
             outputs_at = (last.values_at + last.inputs + 1) * slots
             values, deltas = work.values + outputs_at, work.slopes + outputs_at
             loss = apply_loss(
                 settings.loss, last.activation, values, deltas, work.targets, last.units, slots
             )
-            _add_to_totals(work, LOSS_TOTAL, loss * settings.loss_scale)
+            losses, losses_lost = _add_exactly(losses, losses_lost, loss * settings.loss_scale)
+            chunk_weight = zero
             for slot in range(slots):
-                weight += work.targets[last.units * slots + slot]
+                chunk_weight += work.targets[last.units * slots + slot]
+            weight += chunk_weight
+            weights, weights_lost = _add_exactly(weights, weights_lost, chunk_weight)
             if learn:
                 _backward(settings, layers, block, rows, sparse, work, slots)
                 continue
-            errors = count_errors(settings.scoring, values, work.targets, last.units, slots)
-            _add_to_totals(work, ERROR_TOTAL, errors)
+            wrong = count_errors(settings.scoring, values, work.targets, last.units, slots)
+            errors, errors_lost = _add_exactly(errors, errors_lost, wrong)
             if keep_outputs:
                 place = outputs + start * last.units
                 _copy_outputs(values, place, seeds, rows.count_, last.units, count, slots)
-        _add_to_totals(work, WEIGHT_TOTAL, weight)
         if learn:
             weight = at_least(weight if seeds > 1 else total(weight), 1e-20)
             l2 = work.knobs[L2] / weight if settings.l2_per_row else work.knobs[L2]
             mean_factor = settings.loss_scale / weight
-            penalty = update(settings, run, block, penalized, work.knobs[RATE], l2, mean_factor)
+            l2, shrink = (zero, work.knobs[RATE] * l2) if settings.l2_decoupled else (l2, zero)
+            penalty = update(settings, block, penalized, step, l2, shrink, mean_factor)
             if settings.any_penalty:
-                _add_to_totals(work, LOSS_TOTAL, penalty * weight)
+                losses, losses_lost = _add_exactly(losses, losses_lost, penalty * weight)
+    if seeds == 1:
+        losses, errors, weights = total(losses), total(errors), total(weights)
+    work.knobs[MEAN_LOSS], work.knobs[ERROR_TOTAL] = losses / weights, errors
+    work.knobs[WEIGHT_TOTAL] = weights

@@ -11,12 +11,14 @@ def _record(integers: str, reals: str = "") -> np.dtype[Any]:
 
 
 # `values_at` counts units: a layer's inputs start there, then the constant 1, then its own units.
-LAYER = _record("inputs units activation method gemm weights_at values_at")
+LAYER = _record("inputs units activation method gemm weights_at values_at", "leak")
 
+# `steady` says that nothing changes between epochs, and no seed stops early.
 SETTINGS = _record(
-    "seeds_per_block plane_vectors chunk_slots batch_size shuffle loss scoring optimizer nesterov "
-    "epsilon_after_correction any_penalty l2_per_row l2_decoupled patience slow_down",
-    "leak dropout loss_scale momentum square_decay epsilon l1 lr_power tolerance",
+    "seeds_per_block plane_vectors chunk_slots slopes_offset batch_size shuffle loss scoring "
+    "optimizer nesterov "
+    "epsilon_after_correction any_penalty l2_per_row l2_decoupled patience slow_down steady",
+    "dropout loss_scale momentum square_decay epsilon l1 lr_power tolerance",
 )
 
 # One for each seed. The seeds of a block step together, so the first one holds the two powers.
@@ -27,6 +29,8 @@ RUN = _record(
 
 STATUSES = ("running", "converged", "diverged", "absent")
 RUNNING, CONVERGED, DIVERGED, ABSENT = range(len(STATUSES))
+
+KNOBS = 6
 
 # What the history holds for each epoch.
 TRAINING_LOSS, VALIDATION_LOSS, VALIDATION_ERROR = range(3)
@@ -49,11 +53,9 @@ class Workspace(NamedTuple):
     values: Any
     slopes: Any
     targets: Any
-    # Three vectors: each lane's rate, its l2, and its random bits.
+    # KNOBS vectors: the rate, l2 and random bits of each lane, and the sums over a pass.
     knobs: Any
     # [position][seed] rows of this epoch, and [slot][lane] rows of this chunk.
     order: Any
     picks: Any
-    # Sums over a pass, in float64: [loss, error, weight][lane].
-    totals: Any
     stop: Any

@@ -187,14 +187,18 @@ def exponent(builder: Any, vector: Vector, x: Any) -> Any:
 def polynomial(single: Sequence[float], double: Sequence[float]) -> Any:
     """A polynomial with coefficients, lowest first, for each precision."""
 
-    def horner(builder: Any, vector: Vector, x: Any) -> Any:
-        *rest, highest = single if vector.dtype.bitwidth == 32 else double
-        value = constant(x.type, float(highest))
-        for coefficient in reversed(rest):
-            value = multiply_add(builder, value, x, constant(x.type, float(coefficient)))
-        return value
+    def estrin(builder: Any, vector: Vector, x: Any) -> Any:
+        """Pairs of terms, then pairs of pairs: a shorter chain of dependence than Horner's."""
+        coefficients = single if vector.dtype.bitwidth == 32 else double
+        terms = [constant(x.type, float(coefficient)) for coefficient in coefficients]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            odd_one = terms[-1:] * (len(terms) % 2)
+            terms = [multiply_add(builder, high, x, low) for low, high in pairs] + odd_one
+            x = builder.fmul(x, x)
+        return terms[0]
 
-    return lanewise(horner)
+    return lanewise(estrin)
 
 
 @lanewise

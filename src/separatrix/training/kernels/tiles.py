@@ -7,9 +7,10 @@ is read fills every lane, and a vector that is added to a float is first summed 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -19,7 +20,18 @@ from separatrix.training.kernels.simd import constant, multiply_add, shuffle, sp
 # For each width, the heights to try. A tile of 3 x 4 sums and its operands fill 16 registers.
 _TILES = {4: (3, 2, 1), 2: (6, 2, 1), 1: (8, 2, 1)}
 
-Store = Literal["set", "add", "multiply"]
+# Writes the code that stores a tile: store(builder, [(place, sum), ...], *extra arguments).
+Store: TypeAlias = Callable[..., None]
+
+
+def add_to(builder: Any, tile: list[tuple[Any, Any]]) -> None:
+    for place, value in tile:
+        builder.store(builder.fadd(value, builder.load(place, align=4)), place, align=4)
+
+
+def multiply_into(builder: Any, tile: list[tuple[Any, Any]]) -> None:
+    for place, value in tile:
+        builder.store(builder.fmul(value, builder.load(place)), place)
 
 
 @dataclass
@@ -29,26 +41,53 @@ class _Matrix:
     row_stride: Any
     column_stride: Any
 
-    def at(self, row: Any, column: Any) -> Any:
-        b = self.builder
-        return b.gep(
-            self.start, [b.add(b.mul(row, self.row_stride), b.mul(column, self.column_stride))]
-        )
+    def from_(self, row: Any, column: Any) -> "_Matrix":
+        """The part that starts at this entry. Indices are LLVM values or Python integers."""
+        b, number = self.builder, self.row_stride.type
+        row, column = (number(i) if isinstance(i, int) else i for i in (row, column))
+        offset = b.add(b.mul(row, self.row_stride), b.mul(column, self.column_stride))
+        return replace(self, start=b.gep(self.start, [offset]))
 
-    def vector(self, row: Any, column: Any, kind: Any) -> Any:
-        value = self.builder.load(self.at(row, column))
+    def vector(self, kind: Any) -> Any:
+        value = self.builder.load(self.start)
         return value if value.type == kind else splat(self.builder, value, kind.count)
 
 
 @contextmanager
-def _while_it_fits(builder: Any, cursor: Any, size: int, end: Any) -> Iterator[list[Any]]:
-    """Loop over the next `size` indices from `cursor`, for as long as that many are left."""
+def _loop(builder: Any, first: Any, step: int, end: Any) -> Iterator[Any]:
+    """From `first`, which must fit, in steps for as long as a whole step fits before `end`."""
+    before, body = builder.block, builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    index = builder.phi(first.type)
+    yield index
+    following = builder.add(index, first.type(step), flags=["nsw"])
+    index.add_incoming(first, before)
+    index.add_incoming(following, builder.block)
+    after = builder.append_basic_block()
+    more = builder.icmp_signed("<=", following, builder.sub(end, first.type(step)))
+    # These loops are short and already wide, so unrolling would cost more than it gains.
+    module = builder.module
+    hint = ir.MDValue(module, (), str(len(module.metadata)))
+    hint.operands = (hint, module.add_metadata(["llvm.loop.unroll.disable"]))
+    builder.cbranch(more, body, after).set_metadata("llvm.loop", hint)
+    builder.position_at_end(after)
+
+
+@contextmanager
+def _while_it_fits(builder: Any, cursor: Any, size: int, end: Any) -> Iterator[Any]:
+    """Take the next `size` indices from `cursor`, for as long as that many are left."""
     first = builder.load(cursor)
-    steps = builder.udiv(builder.sub(end, first), end.type(size))
-    with cgutils.for_range(builder, steps) as loop:
-        start = builder.add(first, builder.mul(loop.index, end.type(size)))
-        yield [builder.add(start, end.type(offset)) for offset in range(size)]
-    builder.store(builder.add(first, builder.mul(steps, end.type(size))), cursor)
+    fits = builder.icmp_signed("<=", builder.add(first, end.type(size)), end)
+    with builder.if_then(fits), _loop(builder, first, size, end) as index:
+        yield index
+        builder.store(builder.add(index, end.type(size)), cursor)
+
+
+def _end_without_a_lone_row(builder: Any, rows: Any) -> Any:
+    """Where tiles of three rows should stop, since 2 + 2 is faster than 3 + 1."""
+    lone = builder.icmp_signed("==", builder.urem(rows, rows.type(3)), rows.type(1))
+    return builder.select(lone, builder.sub(rows, rows.type(4)), rows)
 
 
 def _lane_sums(builder: Any, sums: list[Any]) -> Any:
@@ -61,80 +100,83 @@ def _lane_sums(builder: Any, sums: list[Any]) -> Any:
 
     # Shuffles are cheapest inside each group of four lanes.
     groups = range(0, lanes, 4)
-    evens = [group + i for group in groups for i in (0, 2, lanes, lanes + 2)]
-    sums = (sums * 4)[:4]
-    low, high = add_halves(sums[0], sums[1], evens, 1), add_halves(sums[2], sums[3], evens, 1)
-    merged = add_halves(low, high, evens, 1)
+    singles = [group + i for group in groups for i in (0, lanes, 1, lanes + 1)]
+    pairs = [group + i for group in groups for i in (0, 1, lanes, lanes + 1)]
+    a, b, c, d = (sums * 4)[:4]
+    merged = add_halves(add_halves(a, b, singles, 2), add_halves(c, d, singles, 2), pairs, 2)
     while (half := merged.type.count // 2) >= 4:
         merged = add_halves(merged, merged, list(range(half)), half)
     return shuffle(builder, merged, merged, range(count))
 
 
-def _store_row(
-    builder: Any, out: _Matrix, row: Any, columns: list[Any], sums: list[Any], how: Store
-) -> None:
-    places = [out.at(row, column) for column in columns]
-    alignment = None
-    if out.start.type.pointee != sums[0].type:
-        sums = [_lane_sums(builder, sums)]
-        places, alignment = [builder.bitcast(places[0], sums[0].type.as_pointer())], 4
-    for place, value in zip(places, sums, strict=True):
-        if how != "set":
-            combine = builder.fadd if how == "add" else builder.fmul
-            value = combine(value, builder.load(place, align=alignment))
-        builder.store(value, place, align=alignment)
+def _places(builder: Any, out: _Matrix, sums: list[Any]) -> list[tuple[Any, Any]]:
+    """Where each sum of a row goes. Floats that lie side by side take one short vector."""
+    if out.start.type.pointee == sums[0].type:
+        return [(out.from_(0, column).start, value) for column, value in enumerate(sums)]
+    merged = _lane_sums(builder, sums)
+    return [(builder.bitcast(out.start, merged.type.as_pointer()), merged)]
 
 
 def _tile_sums(
-    builder: Any,
-    left: _Matrix,
-    right: _Matrix,
-    rows: list[Any],
-    columns: list[Any],
-    depth: Any,
+    builder: Any, left: _Matrix, right: _Matrix, height: int, width: int, depth: Any
 ) -> list[list[Any]]:
     kind = right.start.type.pointee
-    sums = [[cgutils.alloca_once_value(builder, constant(kind, 0)) for _ in columns] for _ in rows]
-    with cgutils.for_range(builder, depth) as loop:
-        lefts = [left.vector(row, loop.index, kind) for row in rows]
-        for j, column in enumerate(columns):
-            factor = right.vector(loop.index, column, kind)
+    zero = constant(kind, 0)
+    sums = [[cgutils.alloca_once_value(builder, zero) for _ in range(width)] for _ in range(height)]
+    with _loop(builder, depth.type(0), 1, depth) as k:
+        lefts = [left.from_(0, k).from_(i, 0).vector(kind) for i in range(height)]
+        for j in range(width):
+            factor = right.from_(k, 0).from_(0, j).vector(kind)
             for i, other in enumerate(lefts):
                 term = multiply_add(builder, other, factor, builder.load(sums[i][j]))
                 builder.store(term, sums[i][j])
     return [[builder.load(slot) for slot in row] for row in sums]
 
 
-def tiled_product(how: Store, *, transpose_left: bool, transpose_right: bool) -> Callable[..., Any]:
-    """An intrinsic f(out, left, right, rows, columns, depth) on dense row-major matrices.
+def tiled_product(
+    store: Store, *, transpose_left: bool, transpose_right: bool
+) -> Callable[..., Any]:
+    """An intrinsic f(out, left, right, rows, columns, depth, extras) on row-major matrices.
 
-    It sets, adds to or multiplies each entry of `out` by that of left @ right, and `right` holds
-    vectors. A transposed operand is stored the other way round.
+    `store` puts left @ right into `out`, with the tuple `extras`, while it is still in registers.
+    `right` holds vectors. A transposed operand is stored the other way round.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows, columns, depth = arguments[3:]
+        rows, columns, depth = arguments[3:6]
+        extras = cgutils.unpack_tuple(builder, arguments[6], len(signature.args[6]))
         one = rows.type(1)
         out = _Matrix(builder, arguments[0], columns, one)
         left = _Matrix(builder, arguments[1], *((one, rows) if transpose_left else (depth, one)))
         right = _Matrix(
             builder, arguments[2], *((one, depth) if transpose_right else (columns, one))
         )
-        builder.assume(builder.icmp_signed(">", depth, rows.type(0)))
         column_cursor = cgutils.alloca_once_value(builder, rows.type(0))
         for width, heights in _TILES.items():
-            with _while_it_fits(builder, column_cursor, width, columns) as tile_columns:
+            with _while_it_fits(builder, column_cursor, width, columns) as column:
                 row_cursor = cgutils.alloca_once_value(builder, rows.type(0))
                 for height in heights:
-                    with _while_it_fits(builder, row_cursor, height, rows) as tile_rows:
-                        sums = _tile_sums(builder, left, right, tile_rows, tile_columns, depth)
-                        for row, row_sums in zip(tile_rows, sums, strict=True):
-                            _store_row(builder, out, row, tile_columns, row_sums, how)
+                    end = _end_without_a_lone_row(builder, rows) if height == 3 else rows
+                    with _while_it_fits(builder, row_cursor, height, end) as row:
+                        operands = left.from_(row, 0), right.from_(0, column)
+                        sums = _tile_sums(builder, *operands, height, width, depth)
+                        corner = out.from_(row, column)
+                        lines = (
+                            _places(builder, corner.from_(i, 0), s) for i, s in enumerate(sums)
+                        )
+                        store(builder, [entry for line in lines for entry in line], *extras)
 
     @intrinsic
     def product(
-        typing: Any, out: Any, left: Any, right: Any, rows: Any, columns: Any, depth: Any
+        typing: Any,
+        out: Any,
+        left: Any,
+        right: Any,
+        rows: Any,
+        columns: Any,
+        depth: Any,
+        extras: Any,
     ) -> Any:
-        return types.void(out, left, right, types.intp, types.intp, types.intp), emit
+        return types.void(out, left, right, types.intp, types.intp, types.intp, extras), emit
 
     return product  # type: ignore[no-any-return]
