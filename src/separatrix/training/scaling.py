@@ -67,17 +67,19 @@ class Scaling:
 
     @classmethod
     def standard(cls, table: Any, weights: Array | None = None) -> "Scaling":
-        """A CSR matrix would lose its zeros to centering, and is divided by its largest entries."""
+        """Centering would cost a CSR matrix its zeros, so it is divided by its entries' size."""
         weight = table.shape[0] if weights is None else float(weights.sum())
         if isinstance(table, np.ndarray):
             means, deviations = _moments(table, weights)
             # Rounded as the engine will round them, or folding would move the network.
             return cls(means.astype(table.dtype).astype(float), deviations, weight)
         counted = table if weights is None or weights.all() else table[weights > 0]
-        largest = np.zeros(table.shape[1], table.dtype)
+        sizes, columns = np.zeros(table.shape[1]), counted.indices
         with np.errstate(invalid="ignore"):
-            np.maximum.at(largest, counted.indices, np.abs(counted.data))
-        return cls(np.zeros(len(largest)), largest.astype(float), weight, centered=False)
+            entries = np.abs(counted.data)
+            counts = np.bincount(columns, entries > 0, len(sizes))
+            sizes += np.bincount(columns, entries / np.maximum(counts, 1)[columns], len(sizes))
+        return cls(np.zeros(len(sizes)), sizes, weight, centered=False)
 
     @cached_property
     def scales(self) -> Array:

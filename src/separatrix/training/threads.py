@@ -53,9 +53,31 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def one_blas_thread(wanted: bool) -> AbstractContextManager[Any]:
-    """BLAS rounds differently when it splits a product among threads."""
-    return _thread_pools().limit(limits=1, user_api="blas") if wanted else nullcontext()
+class _OneBlasThread:
+    """The limit is the whole process's, so the first to enter sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+def one_blas_thread(wanted: bool = True) -> AbstractContextManager[None]:
+    """BLAS rounds differently when it splits a product among threads, and they spin when idle."""
+    return _ONE_BLAS_THREAD if wanted else nullcontext()
 
 
 def run_tasks(

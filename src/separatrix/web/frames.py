@@ -7,6 +7,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.network import Layer, Network, activate
+from separatrix.training.threads import one_blas_thread
 from separatrix.web.maps import boundaries, class_map, coarse, coloured_map, signed_map, unit_maps
 from separatrix.web.plane import GRID, Plane
 from separatrix.web.run import Run
@@ -28,7 +29,7 @@ class Camera:
         run = self.run
         network, notice = run.model.network, run.notice()
         # A run on its way to overflow is still drawn.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), one_blas_thread():
             *hidden, sums = _without_last_activation(network).layer_outputs(self._grid)
             outputs = activate(network.layers[-1].activation, sums)
             picture = (

@@ -13,7 +13,7 @@ from separatrix.web.problem import Problem
 from separatrix.web.settings import DRAWING_EDGE
 
 # The output's map has GRID points a side, and each unit's map takes every STRIDE-th of them.
-GRID, STRIDE = 109, 3
+GRID, STRIDE = 91, 3
 _MARGIN = 0.12
 
 

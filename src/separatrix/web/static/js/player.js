@@ -28,12 +28,21 @@ $("reset").onclick = () => {
   restart();
 };
 
-on("tick", (now) => {
-  const slow = $("speed").value === "slow";
-  if (!playing || !isIdle() || (slow && now - lastStepAt < SLOW_MILLISECONDS)) return;
-  lastStepAt = now;
+// A step is due once in each screen refresh. One that finds the server busy goes as soon as it is free.
+let due = false;
+
+function stepIfDue() {
+  const [slow, now] = [$("speed").value === "slow", performance.now()];
+  if (!due || !playing || !isIdle() || (slow && now - lastStepAt < SLOW_MILLISECONDS)) return;
+  [due, lastStepAt] = [false, now];
   send({ do: "advance", steps: slow ? 1 : Number($("speed").value) });
+}
+
+on("tick", () => {
+  due = true;
+  stepIfDue();
 });
+on("idle", stepIfDue);
 
 on("frame", ({ finished }) => finished && setPlaying(false));
 on("error closed", () => setPlaying(false));

@@ -35,7 +35,7 @@ const asText = (value, separator = ",") =>
 
 function sendNext() {
   busy = waiting.length > 0;
-  if (!busy) return;
+  if (!busy) return announce("idle");
   const { changes, ...command } = waiting.shift();
   if (changes) {
     command.texts = Object.fromEntries(Object.entries(changes).map(([k, v]) => [k, asText(v)]));
@@ -55,10 +55,10 @@ function receive(message) {
 }
 
 let painted;
-function paint(now) {
+function paint() {
   requestAnimationFrame(paint);
   // The next frame is asked for first, so that the server works while this one is painted.
-  announce("tick", now);
+  announce("tick");
   if (latest.frame && latest.frame !== painted) announce("paint", (painted = latest.frame));
 }
 
