@@ -5,6 +5,8 @@ import pytest
 from sklearn.datasets import make_circles, make_moons
 
 import separatrix as sx
+from separatrix.core.progress import listening
+from separatrix.training.threads import using_threads
 
 TEXTBOOK = "--lr 0.05 --epochs 500 --batch-size 4 --init torch --no-scale --l2 0 --seeds 1000"
 CIRCLES = make_circles(300, noise=0.06, factor=0.4, random_state=0)
@@ -103,8 +105,6 @@ def test_pure_noise_is_not_called_a_fit():
 
 
 def test_an_answer_repeats_at_any_thread_count():
-    from separatrix.training.threads import using_threads
-
     answers = []
     for threads in (1, 3):
         with using_threads(threads):
@@ -116,6 +116,21 @@ def test_a_spent_budget_is_undecided_and_says_what_was_left_out():
     result = sx.diagnose(*CIRCLES, hidden=1, budget=1e-6)
     assert (result.verdict, result.gap.reason) == ("undecided", "budget")
     assert "larger networks" in result.left_out
+
+
+@pytest.mark.parametrize("data", ["xor", "circles"])
+@pytest.mark.parametrize("stage", ["larger networks", "the smallest network"])
+def test_ctrl_c_keeps_the_answer_so_far(data, stage):
+    def interrupt(message):
+        if message == f"Trying {stage}":
+            raise KeyboardInterrupt
+
+    with listening(interrupt):
+        result = sx.diagnose(data, hidden=0)
+    assert (result.interrupted, result.represent.answer) == (True, "no")
+    settled = data == "xor" or stage != "larger networks"
+    assert result.verdict == ("capacity" if settled else "undecided")
+    assert f"Ctrl-C came before trying {stage}" in repr(result)
 
 
 def test_a_test_file_is_scored_but_chooses_nothing():

@@ -20,7 +20,7 @@ def diagnose(
     json: JsonFlag = False,
     reading: ReadingFlags = None,
     training: TrainingFlags = None,
-) -> None:
+) -> int:
     """Why does this network not fit? Three answers, a verdict, and what to do next.
 
     Example: separatrix diagnose penguins.csv --target species --hidden 8
@@ -50,3 +50,4 @@ def diagnose(
         from separatrix.views.report import report_html
 
         write_atomically(report, report_html(result))
+    return 130 if result.interrupted else 0

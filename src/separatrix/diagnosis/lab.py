@@ -27,6 +27,8 @@ T = TypeVar("T")
 WORK_PER_SECOND = 1.4e10
 # The budget is meant for about this many trials on one split each.
 _TRIALS = 100
+# What could change the verdict may take this many budgets, and this many of the user's own runs.
+_OVERDRAFT, _OWN_RUNS = 2, 25
 _SEEDS, _SEEDS_ON_WHOLE_TABLES = 8, 128
 
 
@@ -90,10 +92,13 @@ class Lab:
         return self.seeds_within(plan, self.allowance, most)
 
     def affords(self, work: float, purpose: str, essential: bool = False) -> bool:
-        """Essential work is done unless the user set a time, and it is up."""
+        """Essential work may overdraw the budget, unless the user set a time and it is up."""
         budget = self.budget
-        if budget.seconds is None:
-            enough = essential or budget.spent + work <= budget.work
+        if budget.interrupted:
+            enough = False
+        elif budget.seconds is None:
+            overdrawn = _OVERDRAFT * budget.work + _OWN_RUNS * self.cost(self.plan)
+            enough = budget.spent + work <= (overdrawn if essential else budget.work)
         else:
             enough = budget.used + (0 if essential else work / budget.work) < 1
         if not enough and purpose not in self.left_out:
@@ -120,6 +125,15 @@ class Lab:
         if len(jobs) < thread_count():  # The engine then shares out each job's seeds.
             return [job() for job in jobs]
         return run_tasks(jobs, lambda done: f"Trying {purpose}: {done} of {len(jobs)} runs done")
+
+    def run_optional(self, jobs: Sequence[Callable[[], T]], purpose: str) -> list[T]:
+        """Ctrl-C ends these jobs and all later ones, and the diagnosis goes on with what it has."""
+        try:
+            return self.run_all(jobs, purpose)
+        except KeyboardInterrupt:
+            self.budget.interrupt()
+            self.affords(0, purpose)
+            return []
 
     def record(self, plan: Plan, split: Split, trained: Fit, seeds: int) -> None:
         """Keep the scores of a fit's first seeds, for every trial that asks for the same runs."""
@@ -158,10 +172,12 @@ class Lab:
                 jobs |= new
         self.budget.spend(sum(jobs.values()))
         longest_first = sorted(jobs, key=lambda key: -jobs[key])
-        self.run_all([partial(self._run, *key) for key in longest_first], purpose)
+        run = self.run_all if always else self.run_optional
+        run([partial(self._run, *key) for key in longest_first], purpose)
         return [
             Trial(changes, plan, tuple(self._runs[plan, split, count] for split in splits))
             for plan, (changes, count) in accepted.items()
+            if all((plan, split, count) in self._runs for split in splits)
         ]
 
     def probes(

@@ -79,7 +79,7 @@ class Diagnosis(Result):
     trials          the user's plan, and each alternative that was scored as it was
     options         the user's own keywords, which the next command keeps
     standing_score  of a fitted model, on the given rows
-    left_out        the experiments that the budget did not cover
+    left_out        the experiments that the budget did not cover, or that Ctrl-C cut off
     """
 
     view = "diagnosis"
@@ -98,6 +98,7 @@ class Diagnosis(Result):
     user_model: UserModel | None = None
     standing_score: float | None = None
     left_out: tuple[str, ...] = ()
+    interrupted: bool = False
 
     @property
     def verdict(self) -> Verdict:
@@ -167,6 +168,7 @@ class Diagnosis(Result):
             "cautions": [asdict(caution) for caution in self.cautions],
             "approximations": list(self.user_model.approximations) if self.user_model else [],
             "left_out": list(self.left_out),
+            "interrupted": self.interrupted,
         }
 
 

@@ -18,7 +18,7 @@ from separatrix.diagnosis.next_step import NextStep, best_on_held_out, surest
 from separatrix.diagnosis.proofs import settle_by_proof
 from separatrix.diagnosis.remedies import network_remedies, recipe_remedies
 from separatrix.diagnosis.represent import Question
-from separatrix.diagnosis.result import Diagnosis, Training
+from separatrix.diagnosis.result import Diagnosis, Generalization, Training
 from separatrix.diagnosis.searches import Sizes
 from separatrix.diagnosis.step_units import diagnose_step_units
 from separatrix.diagnosis.symptoms import measure_symptoms
@@ -54,6 +54,8 @@ class _Investigation:
         count = min(lab.seeds_for(lab.plan), len(self.seeds.trainer.seeds))
         self.user = lab.trials([{}], "your own recipe", seeds=count, always=True)[0]
         self.trials = [self.user]
+        if self.user.holds_out:  # Now, so that it is there even after Ctrl-C.
+            lab.trials([searches.linear_baseline(lab)], "the linear baseline", always=True)
 
     def run(self) -> Diagnosis:
         lab = self.lab
@@ -76,14 +78,10 @@ class _Investigation:
             next_step,
             sizes,
             tuple({trial.plan: trial for trial in self.trials}.values()),
-            (
-                *self._cautions(),
-                *data_checks.missed_class(generalize.recalls, generalize.test_score),
-            )
-            if generalize
-            else (),
+            tuple(self._cautions(generalize)) if generalize else (),
             standing_score=judge.evidence.standing_score,
             left_out=tuple(lab.left_out),
+            interrupted=lab.budget.interrupted,
         )
 
     def _train_many_seeds(self) -> Fit:
@@ -121,7 +119,11 @@ class _Investigation:
         if Judge(evidence).could_fit_more:
             evidence = replace(evidence, larger=tuple(searches.larger_networks(lab, self.remedies)))
         self.trials += [*evidence.recipes, *evidence.larger]
-        searched = not {searches.OTHER_RECIPES, searches.LARGER_NETWORKS} & set(lab.left_out)
+        found = {
+            searches.OTHER_RECIPES: evidence.recipes,
+            searches.LARGER_NETWORKS: evidence.larger,
+        }
+        searched = all(trials or purpose not in lab.left_out for purpose, trials in found.items())
         represent = proved or train_witness(lab, question, self.trials)
         return replace(evidence, represent=represent, searched=searched)
 
@@ -130,10 +132,10 @@ class _Investigation:
         lab, test = self.lab, self.test
         answers = lab.model.fitted_answers if lab.model else None
         if answers is None:
-            trial = trial_on_file(lab, test, {}) if test else None
-            return None, FileTest(
-                trial.train_score, trial.test_score, trial.typical_rows
-            ) if trial else None
+            if test is None:
+                return None, None
+            trial = trial_on_file(lab, test, {})
+            return None, FileTest(trial.train_score, trial.test_score, trial.typical_rows)
         score = float(row_scores(self.data, answers(self.data), np.arange(self.data.rows)).mean())
         if test is None:
             return score, None
@@ -158,7 +160,7 @@ class _Investigation:
         if verdict == "fits":
             return None
         cure = causes[0].with_it.changes if causes else {}
-        self.trials += lab.trials([cure], "the cure", always=True) if cure else []
+        self.trials += lab.trials([cure], "the cure", essential=True) if cure else []
         if self.data.is_complete:
             return self._surest_step()
         retrain = judge.decision.reason == "as-it-stands"
@@ -175,7 +177,7 @@ class _Investigation:
         no_gain = step.score is not None and step.score.value <= self.user.expected_rows.mean()
         if not retrain and (not step.changes or (no_gain and verdict != "optimization")):
             return None
-        if self.test:
+        if self.test and not lab.budget.interrupted:
             on_file = trial_on_file(lab, self.test, step.changes)
             return replace(step, score=Estimate(on_file.test_score))
         return step
@@ -191,11 +193,12 @@ class _Investigation:
         count = lab.options.get("seeds") or lab.seeds_within(
             best.plan, lab.budget.work * _SEEDS_SHARE, _USUAL_MOST_SEEDS
         )
-        scores = lab.trials([best.changes], "the next step", seeds=count, always=True)[
-            0
-        ].seed_scores
+        confirmed = lab.trials(
+            [best.changes], "the next step on more seeds", seeds=count, essential=True
+        )
+        scores = next(iter(confirmed), best).seed_scores
         return NextStep(
-            best.changes, best.plan, successes=SuccessRate(int((scores == 1).sum()), count)
+            best.changes, best.plan, successes=SuccessRate(int((scores == 1).sum()), scores.size)
         )
 
     def _describe_training(self, judge: Judge, causes: tuple[Cause, ...]) -> Training:
@@ -215,7 +218,7 @@ class _Investigation:
             None if self.lab.plan.preprocess else self.seeds.model(median),
         )
 
-    def _cautions(self) -> Iterator[Caution]:
+    def _cautions(self, generalize: Generalization) -> Iterator[Caution]:
         data, splits = self.data, self.lab.splits
         if self.test:
             yield from data_checks.shifted_columns(data, self.test)
@@ -223,3 +226,4 @@ class _Investigation:
             splits = (split,)
         yield from data_checks.giveaway_columns(data, splits)
         yield from data_checks.repeated_rows(data, splits)
+        yield from data_checks.missed_class(generalize.recalls, generalize.test_score)

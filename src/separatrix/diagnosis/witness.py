@@ -28,7 +28,7 @@ def _fit_all_rows(lab: Lab, changes: Changes, essential: bool) -> Fit | None:
     seeds = lab.seeds_for(plan)
     if not lab.affords(seeds * lab.cost(plan, split), _PURPOSE, essential):
         return None
-    return lab.run_all([lambda: lab.fit(plan, split, seeds)], _PURPOSE)[0]
+    return next(iter(lab.run_optional([lambda: lab.fit(plan, split, seeds)], _PURPOSE)), None)
 
 
 def witness_in(question: Question, trained: Fit) -> Representation | None:

@@ -73,13 +73,14 @@ class Scaling:
             means, deviations = _moments(table, weights)
             # Rounded as the engine will round them, or folding would move the network.
             return cls(means.astype(table.dtype).astype(float), deviations, weight)
-        counted = table if weights is None or weights.all() else table[weights > 0]
-        sizes, columns = np.zeros(table.shape[1]), counted.indices
+        columns, width = table.indices, table.shape[1]
+        shares = (table.data != 0).astype(float)
+        if weights is not None:
+            shares *= np.repeat(weights, np.diff(table.indptr))
         with np.errstate(invalid="ignore"):
-            entries = np.abs(counted.data)
-            counts = np.bincount(columns, entries > 0, len(sizes))
-            sizes += np.bincount(columns, entries / np.maximum(counts, 1)[columns], len(sizes))
-        return cls(np.zeros(len(sizes)), sizes, weight, centered=False)
+            shares /= np.maximum(np.bincount(columns, shares, width), 1e-300)[columns]
+            sizes = np.bincount(columns, shares * np.abs(table.data), width).astype(float)
+        return cls(np.zeros(width), sizes, weight, centered=False)
 
     @cached_property
     def scales(self) -> Array:

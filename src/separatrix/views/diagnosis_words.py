@@ -189,7 +189,9 @@ def notes(result: Diagnosis) -> Iterator[str]:
         yield "Weight decay, early stopping and a smaller network were tried, and did not help."
     yield from map(_caution, result.cautions)
     yield from result.user_model.approximations if result.user_model else ()
-    if result.left_out:
+    if result.interrupted:
+        yield f"Ctrl-C came before trying {'; '.join(result.left_out)}."
+    elif result.left_out:
         yield f"The budget did not cover trying {'; '.join(result.left_out)}. See --budget."
 
 
