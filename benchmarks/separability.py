@@ -10,6 +10,7 @@ from scipy.optimize import linprog
 import separatrix as sx
 from benchmarks.timing import best_times, print_table
 
+LINPROG_SECONDS = 12
 SHAPES = ((200_000, 10), (200_000, 30), (20_000, 100))
 THRESHOLD_FUNCTIONS = {1: 4, 2: 14, 3: 104, 4: 1_882, 5: 94_572}  # OEIS A000609
 
@@ -26,7 +27,8 @@ def tables(rows, columns):
 
 def by_linprog(inputs, labels):
     signed = np.where(labels, -1.0, 1.0)[:, None] * np.column_stack([inputs, np.ones(len(labels))])
-    result = linprog(np.zeros(signed.shape[1]), signed, -np.ones(len(labels)), bounds=(None, None))
+    costs, limit = np.zeros(signed.shape[1]), {"time_limit": LINPROG_SECONDS}
+    result = linprog(costs, signed, -np.ones(len(labels)), bounds=(None, None), options=limit)
     return {0: True, 2: False}.get(result.status)
 
 
@@ -50,10 +52,14 @@ def compare(name, inputs, labels):
     return (
         "{:,} x {}".format(*inputs.shape),
         name,
-        ("yes" if answer else "no") + ("" if answer == their_answer else " (linprog differs)"),
+        "yes" if answer else "no",
         f"{ours:.3f}",
-        f"{theirs:.2f}",
-        f"{theirs / ours:.0f}x",
+        f"{theirs:.2f}"
+        if answer == their_answer
+        else "no answer"
+        if their_answer is None
+        else "wrong",
+        f"{theirs / ours:.0f}x" if answer == their_answer else "",
         f"{extra_memory(inputs, labels):.2f}x",
     )
 

@@ -74,7 +74,7 @@ def _settings(layout: Layout, recipe: Recipe, scoring: Scoring, any_l2: bool) ->
         "seeds_per_block": layout.seeds_per_block,
         "plane_vectors": layout.plane_vectors,
         "chunk_slots": layout.chunk_slots,
-        "slopes_offset": layout.value_vectors,
+        "value_vectors": layout.value_vectors,
         "batch_size": _NO_LIMIT if whole else min(recipe.batch_size, _NO_LIMIT),
         "dropout": 0.0 if whole else recipe.dropout,
         "loss": LOSSES.index(recipe.loss),
@@ -257,12 +257,13 @@ class Trainer:
         if job == DIFFERENTIATE and recipe.optimizer != "lbfgs":
             recipe = replace(recipe, optimizer="lbfgs")
         settings = _settings(layout, recipe, self.scoring, bool(runs["l2"].any()))
+        layers = layout.layers if recipe.dropout or examples.sparse else layout.fused_layers
         results = np.empty(0, self.dtype) if outputs is None else outputs
 
         def run_part(part: slice) -> None:
             stop = stop_flag()
             run_blocks(
-                *(job, settings, layout.layers, runs[part], blocks[part]),
+                *(job, settings, layers, runs[part], blocks[part]),
                 layout.penalized(recipe.l2_on_biases),
                 *(examples.dense, examples.sparse, validation.dense, validation.sparse),
                 (*layout.scratch(examples.rows if job == TRAIN else 0), stop),

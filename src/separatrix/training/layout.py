@@ -14,7 +14,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.network import Architecture, Layer, Network
-from separatrix.training.kernels.activations import ACTIVATIONS
+from separatrix.training.kernels.activations import ACTIVATIONS, RELU
 from separatrix.training.kernels.blas import gemm_address
 from separatrix.training.kernels.dense import BLAS, ROW_LANES, SEED_LANES
 from separatrix.training.kernels.records import KNOBS, LAYER
@@ -64,10 +64,20 @@ class Layout:
                 method, gemm = BLAS, gemm_address(self.dtype)
             activation = ACTIVATIONS.index(name)
             leak = self.architecture.leak if name == "leaky-relu" else 0.0
-            records.append((inputs, units, activation, method, gemm, weights_at, values_at, leak))
+            records.append(
+                (inputs, units, activation, method, gemm, weights_at, values_at, 0, leak)
+            )
             weights_at += (inputs + 1) * units
             values_at += inputs + 1
         return np.array(records, LAYER)
+
+    @cached_property
+    def fused_layers(self) -> Array:
+        """The same, for dense rows and no dropout: the tiles apply the ReLUs between them."""
+        layers = self.layers.copy()
+        tiled = layers["method"] != BLAS
+        layers["fused"][:-1] = (layers["activation"][:-1] == RELU) & tiled[:-1] & tiled[1:]
+        return layers
 
     @cached_property
     def uses_blas(self) -> bool:

@@ -133,9 +133,11 @@ class Perceptrons:
             self.units["settled"] = self.units["mistakes"] == 0
 
     def _run_units(self, part: slice, scratch: tuple[Array, Array]) -> bool:
-        state = self.units[part], self._weights[part], self._paid[part]
+        units = self.units[part].copy()  # Side by side, threads would fight over a cache line.
+        state = units, self._weights[part], self._paid[part]
         rows = self._data.dense, self._data.sparse
         finite = train_epoch(self._rules, *state, *rows, self.epochs_done, (*scratch, stop_flag()))
+        self.units[part] = units
         return bool(finite)
 
     def judge(self, validation: Rows | None) -> Callable[[], float]:

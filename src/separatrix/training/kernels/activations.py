@@ -5,10 +5,8 @@ from typing import Any
 from separatrix.training.kernels.compiler import kernel
 from separatrix.training.kernels.elementary import exp, expm1, normal
 from separatrix.training.kernels.simd import (
-    constant,
     filled,
     if_above,
-    lanewise,
     next_random_bits,
     uniform_from_bits,
 )
@@ -17,22 +15,13 @@ ACTIVATIONS = ("relu", "leaky-relu", "identity", "gelu", "tanh", "sigmoid", "exp
 RELU, LEAKY_RELU, IDENTITY, GELU, TANH, SIGMOID, EXP, SOFTMAX = range(len(ACTIVATIONS))
 
 
-def rectifier_slope(builder: Any, vector: Any, z: Any, below: Any) -> Any:
-    """The value is z times this. LLVM would turn a choice between z and 0 into a slow store."""
-    return builder.select(
-        builder.fcmp_ordered(">", z, constant(z.type, 0)), constant(z.type, 1), below
-    )
-
-
-_rectifier_slope = lanewise(rectifier_slope)
-
-
 @kernel
 def activate(kind: int, leak: float, values: Any, slopes: Any, count: int) -> None:
     """Replace each z in `values` by f(z), and put f'(z) in `slopes`. A ReLU's `leak` is 0."""
     if kind <= LEAKY_RELU:
+        # A product, because LLVM turns a choice between z and 0 into a slow masked store.
         for i in range(count):
-            slope = _rectifier_slope(values[i], leak)
+            slope = if_above(values[i], 0.0, 1.0, leak)
             values[i], slopes[i] = slope * values[i], slope
     elif kind == GELU:
         for i in range(count):

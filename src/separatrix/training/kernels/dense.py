@@ -6,45 +6,60 @@ With seeds in the lanes each weight is a vector; with rows in the lanes it is a 
 
 from typing import Any
 
-from separatrix.training.kernels.activations import LEAKY_RELU, rectifier_slope
 from separatrix.training.kernels.blas import blas_product
 from separatrix.training.kernels.compiler import kernel
 from separatrix.training.kernels.pointers import lanes_of, scalars
-from separatrix.training.kernels.simd import filled
-from separatrix.training.kernels.tiles import add_to, multiply_into, tiled_product
+from separatrix.training.kernels.simd import constant
+from separatrix.training.kernels.tiles import tiled_product
 
 METHODS = SEED_LANES, ROW_LANES, BLAS = range(3)
 
 
-def _set_or_rectify(builder: Any, tile: Any, rectify: Any, leak: Any, slopes_offset: Any) -> None:
-    """A rectifier is so cheap that a pass of its own over memory would double its cost."""
-    with builder.if_else(rectify) as (rectified, plain):
+# A ReLU is so cheap that a pass of its own over memory would double its cost. So a `fused` layer
+# is cut at 0 as its sums are stored, and its slopes are read off its values on the way back.
+
+
+def _store_sums(builder: Any, tile: Any, fused: Any) -> None:
+    zero = constant(tile[0][1].type, 0)
+    with builder.if_else(fused) as (rectified, plain):
         with rectified:
             for place, z in tile:
-                slope = rectifier_slope(builder, None, z, leak)
-                builder.store(builder.fmul(slope, z), place)
-                builder.store(slope, builder.gep(place, [slopes_offset]))
+                builder.store(builder.select(builder.fcmp_ordered(">", zero, z), zero, z), place)
         with plain:
             for place, z in tile:
                 builder.store(z, place)
 
 
-_forward = tiled_product(_set_or_rectify, transpose_left=True, transpose_right=False)
-_backward = tiled_product(multiply_into, transpose_left=False, transpose_right=False)
-_gradient = tiled_product(add_to, transpose_left=False, transpose_right=True)
+def _store_deltas(builder: Any, tile: Any, fused: Any, to_values: Any) -> None:
+    zero = constant(tile[0][1].type, 0)
+    with builder.if_else(fused) as (rectified, plain):
+        with rectified:
+            for place, pull in tile:
+                on = builder.fcmp_ordered(">", builder.load(builder.gep(place, [to_values])), zero)
+                builder.store(builder.select(on, pull, zero), place)
+        with plain:
+            for place, pull in tile:
+                builder.store(builder.fmul(pull, builder.load(place)), place)
+
+
+def _add_sums(builder: Any, tile: Any) -> None:
+    for place, value in tile:
+        builder.store(builder.fadd(value, builder.load(place, align=4)), place, align=4)
+
+
+_forward = tiled_product(_store_sums, transpose_left=True, transpose_right=False)
+_backward = tiled_product(_store_deltas, transpose_left=False, transpose_right=False)
+_gradient = tiled_product(_add_sums, transpose_left=False, transpose_right=True)
 _blas_forward = blas_product(add=False, transpose_left=True, transpose_right=False)
 _blas_backward = blas_product(add=False, transpose_left=False, transpose_right=False)
 _blas_gradient = blas_product(add=True, transpose_left=False, transpose_right=True)
 
 
 @kernel
-def forward(
-    layer: Any, weights: Any, inputs: Any, z: Any, slots: int, hidden: bool, slopes_offset: int
-) -> Any:
-    """z[unit] = sum of weights[input][unit] * inputs[input]. Returns whether it activated z too."""
+def forward(layer: Any, weights: Any, inputs: Any, z: Any, slots: int) -> None:
+    """z[unit] = sum of weights[input][unit] * inputs[input]."""
     units, depth, floats = layer.units, layer.inputs + 1, scalars(weights) + layer.weights_at
-    rectify = hidden and layer.activation <= LEAKY_RELU and layer.method != BLAS
-    extras = rectify, filled(inputs[0], layer.leak), slopes_offset
+    extras = (layer.fused != 0,)
     if layer.method == SEED_LANES:
         _forward(z, weights + layer.weights_at, inputs, units, slots, depth, extras)
     elif layer.method == ROW_LANES:
@@ -52,7 +67,6 @@ def forward(
     else:
         rows = slots * lanes_of(z)
         _blas_forward(layer.gemm, scalars(z), floats, scalars(inputs), units, rows, depth)
-    return rectify
 
 
 @kernel
@@ -69,13 +83,19 @@ def add_gradient(layer: Any, gradient: Any, inputs: Any, deltas: Any, slots: int
 
 
 @kernel
-def backward(layer: Any, weights: Any, deltas: Any, slopes: Any, spare: Any, slots: int) -> None:
-    """slopes[input] *= sum of weights[input][unit] * deltas[unit]. `spare` may be overwritten."""
+def backward(
+    layer: Any, below: Any, weights: Any, deltas: Any, slopes: Any, to_values: int, slots: int
+) -> None:
+    """slopes[input] *= sum of weights[input][unit] * deltas[unit], for the layer `below`.
+
+    Its values lie at `to_values` from its slopes, and may be overwritten.
+    """
+    extras, spare = (below.fused != 0, to_values), slopes + to_values
     units, height, floats = layer.units, layer.inputs, scalars(weights) + layer.weights_at
     if layer.method == SEED_LANES:
-        _backward(slopes, weights + layer.weights_at, deltas, height, slots, units, ())
+        _backward(slopes, weights + layer.weights_at, deltas, height, slots, units, extras)
     elif layer.method == ROW_LANES:
-        _backward(slopes, floats, deltas, height, slots, units, ())
+        _backward(slopes, floats, deltas, height, slots, units, extras)
     else:
         rows = slots * lanes_of(deltas)
         _blas_backward(layer.gemm, scalars(spare), floats, scalars(deltas), height, rows, units)

@@ -95,7 +95,6 @@ def _forward(
         inputs, ones_at = work.values + layer.values_at * slots, layer.inputs * slots
         units_at = (layer.values_at + layer.inputs + 1) * slots
         z, slopes = work.values + units_at, work.slopes + units_at
-        hidden, activated = depth < len(layers) - 1, False
         if sparse is not None and depth == 0:
             line, count = scalars(work.slopes + units_at), slots * lanes_of(z)
             sparse_forward(
@@ -104,10 +103,9 @@ def _forward(
         else:
             for slot in range(slots):
                 inputs[ones_at + slot] = filled(inputs[0], 1.0)
-            activated = forward(layer, block, inputs, z, slots, hidden, settings.slopes_offset)
-        if hidden:
-            if not activated:
-                activate(layer.activation, layer.leak, z, slopes, layer.units * slots)
+            forward(layer, block, inputs, z, slots)
+        if depth < len(layers) - 1 and not layer.fused:
+            activate(layer.activation, layer.leak, z, slopes, layer.units * slots)
             if learn and settings.dropout > 0:
                 bits = work.knobs + RANDOM_BITS
                 drop_out(settings.dropout, bits, z, slopes, layer.units * slots)
@@ -138,7 +136,10 @@ def _backward(
         else:
             add_gradient(layer, gradient, inputs, deltas, slots)
         if depth > 0:
-            backward(layer, block, deltas, work.slopes + inputs_at, inputs, slots)
+            slopes = work.slopes + inputs_at
+            backward(
+                layer, layers[depth - 1], block, deltas, slopes, -settings.value_vectors, slots
+            )
 
 
 @inlined

@@ -11,11 +11,11 @@ def _record(integers: str, reals: str = "") -> np.dtype[Any]:
 
 
 # `values_at` counts units: a layer's inputs start there, then the constant 1, then its own units.
-LAYER = _record("inputs units activation method gemm weights_at values_at", "leak")
+LAYER = _record("inputs units activation method gemm weights_at values_at fused", "leak")
 
 # `steady` says that nothing changes between epochs, and no seed stops early.
 SETTINGS = _record(
-    "seeds_per_block plane_vectors chunk_slots slopes_offset batch_size shuffle loss scoring "
+    "seeds_per_block plane_vectors chunk_slots value_vectors batch_size shuffle loss scoring "
     "optimizer nesterov "
     "epsilon_after_correction any_penalty l2_per_row l2_decoupled patience slow_down steady",
     "dropout loss_scale momentum square_decay epsilon l1 lr_power tolerance",

@@ -24,16 +24,6 @@ _TILES = {4: (3, 2, 1), 2: (6, 2, 1), 1: (8, 2, 1)}
 Store: TypeAlias = Callable[..., None]
 
 
-def add_to(builder: Any, tile: list[tuple[Any, Any]]) -> None:
-    for place, value in tile:
-        builder.store(builder.fadd(value, builder.load(place, align=4)), place, align=4)
-
-
-def multiply_into(builder: Any, tile: list[tuple[Any, Any]]) -> None:
-    for place, value in tile:
-        builder.store(builder.fmul(value, builder.load(place)), place)
-
-
 @dataclass
 class _Matrix:
     builder: Any
