@@ -3,6 +3,7 @@
 import os
 from typing import Any, Unpack
 
+from separatrix.api.interrupts import nothing_to_keep
 from separatrix.api.separation import ClassSeparations, SearchBudgets, Separation
 from separatrix.core.dataset import Label
 from separatrix.core.errors import InputError, require_at_most
@@ -78,7 +79,8 @@ def separate(
         parts = list(result.classes.values())
     else:
         code = positive_code(rows, positive)
-        answer = decide_separability(rows.inputs, rows.members(code), bias=bool(bias))
+        with nothing_to_keep():
+            answer = decide_separability(rows.inputs, rows.members(code), bias=bool(bias))
         result = Separation(rows, code, bool(bias), answer, options, budgets)
         parts = [result]
     for part in parts:
@@ -96,7 +98,8 @@ def _all_classes(
     answers = []
     for code in range(count):
         report_progress(f"Class {code + 1:,} of {count:,}")
-        answers.append(decide_separability(rows.inputs, rows.members(code), bias=bias))
+        with nothing_to_keep():
+            answers.append(decide_separability(rows.inputs, rows.members(code), bias=bias))
     argmax = None
     with within(budget := budgets.new(ARGMAX_WORK)):
         argmax = decide_argmax(

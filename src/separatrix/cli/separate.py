@@ -4,6 +4,7 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
+from separatrix.api.interrupts import owning_the_process
 from separatrix.cli.flags import DataArgument, ReadingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 
@@ -46,7 +47,7 @@ def separate(
     """
     from separatrix.api.separate import separate as run
 
-    with showing_progress():
+    with showing_progress(), owning_the_process():
         result = run(
             data,
             positive=positive,
