@@ -31,3 +31,19 @@ def test_a_private_file_stays_private(tmp_path):
     path.touch(mode=0o600)
     write_atomically(path, "new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("locked", ["folder", "file"])
+def test_an_output_without_permission_is_refused_before_the_work(tmp_path, monkeypatch, locked):
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    denied = {"folder": tmp_path, "file": path}[locked]
+    # Modes do not bind the superuser, who may be running the tests.
+    monkeypatch.setattr(os, "access", lambda place, mode: not denied.samefile(place))
+    with pytest.raises(InputError, match=r"model\.json cannot be written"):
+        check_output(path)
+
+
+def test_a_dash_does_not_become_a_file():
+    with pytest.raises(InputError, match="name of a file"):
+        check_output("-")
