@@ -1,4 +1,4 @@
-"""How often the diagnosis is right on planted faults: `python -m benchmarks.diagnosis [FIRST COUNT]`.
+"""The diagnosis of planted faults: `python -m benchmarks.diagnosis [FIRST COUNT]`.
 
 Seeds below 100,000 were used while tuning. The default range was not.
 """

@@ -175,9 +175,10 @@ def _draw(random, verdict, names):
 def draw_case(seed):
     """Of each eight: 2 healthy, 2 with several faults, 2 in training, 1 of capacity, 1 overfit."""
     random = np.random.default_rng(seed)
+    several = 2 + seed // 8 % 2
     verdict, count = [
         ("fits", 0), ("optimization", 1), ("optimization", 2), ("capacity", 1),
-        ("fits", 0), ("optimization", 1), ("optimization", 2 + seed // 8 % 2), ("generalization", 0),
+        ("fits", 0), ("optimization", 1), ("optimization", several), ("generalization", 0),
     ][seed % 8]  # fmt: skip
     pool = list(CAPACITY_FAULTS if verdict == "capacity" else TRAINING_FAULTS)
     while True:

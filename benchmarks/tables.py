@@ -1,4 +1,4 @@
-"""`separatrix diagnose` on public tables: its time, and its held-out score beside scikit-learn's."""
+"""`separatrix diagnose` on public tables: its time, and its score beside scikit-learn's."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Training speed beside scikit-learn, PyTorch and JAX, through `MLPClassifier` and `train_seeds`."""
+"""`MLPClassifier` and `train_seeds` beside scikit-learn, PyTorch and JAX."""
 
 import itertools
 import os

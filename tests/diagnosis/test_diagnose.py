@@ -65,6 +65,12 @@ def test_unscaled_inputs_and_targets_are_told_apart():
     assert result.train.causes == ["unscaled target"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_columns_too_large_for_float32_are_called_unscaled():
+    result = sx.diagnose(CIRCLES[0] * 1e200, CIRCLES[1], scale=False, **SOUND)
+    assert result.train.causes == ["unscaled inputs"]
+
+
 def test_label_noise_is_no_capacity_gap():
     random = np.random.default_rng(0)
     x = random.normal(size=(500, 4))

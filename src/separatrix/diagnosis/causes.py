@@ -37,6 +37,8 @@ class _Search:
     def attempt(self, remedies: Sequence[Remedy]) -> Trial | None:
         """The best trial of these remedies. Rates are tried two at a time, until one will do."""
         candidates = applied(self.lab, remedies)
+        if self.lab.data.is_complete:  # Most truth tables need far less than the usual run.
+            candidates = applied(self.lab, remedies, length=0.2) + candidates
         trials: list[Trial] = []
         for start in range(0, len(candidates), 2):
             trials += self.lab.probes(

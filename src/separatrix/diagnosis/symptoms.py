@@ -7,6 +7,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
+from separatrix.core.encoding import NumberInput
 from separatrix.core.network import Network
 from separatrix.training.fit import Fit, start_trainer
 from separatrix.training.layout import network_from
@@ -76,12 +77,8 @@ def measure_symptoms(trained: Fit, plan: Plan) -> Symptoms:
 
 def decades_off_scale(values: Array) -> float:
     """How many powers of ten a column's spread or offset is from what standardizing gives."""
-    known = values[~np.isnan(values)].astype(float)
-    spread = float(known.std()) if len(known) else 0.0
-    size = float(np.sqrt(np.mean(known**2))) if len(known) else 0.0
-    if not spread:
-        return math.log10(max(size, 1.0))
-    return max(abs(math.log10(spread)), math.log10(size))
+    column = NumberInput.fit("", values, scale=True)  # A constant column gets a scale of 1.
+    return max(abs(math.log10(column.scale)), math.log10(math.hypot(column.center, column.scale)))
 
 
 def inputs_off_scale(data: Dataset) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,15 +14,13 @@ from separatrix.core.recipe import Recipe
 from separatrix.training.examples import Examples, Scoring
 from separatrix.training.kernels.epochs import DIFFERENTIATE, EVALUATE, TRAIN, run_blocks
 from separatrix.training.kernels.lbfgs import MEMORY, SEARCH, take_lbfgs_steps
-from separatrix.training.kernels.losses import LOSSES, SCORINGS
-from separatrix.training.kernels.optimizers import GRADIENT, KEPT, OPTIMIZERS, PLANES, WEIGHTS
+from separatrix.training.kernels.optimizers import GRADIENT, KEPT, PLANES, WEIGHTS
 from separatrix.training.kernels.records import (
     ABSENT,
     CONVERGED,
     DIVERGED,
     RUN,
     RUNNING,
-    SETTINGS,
 )
 from separatrix.training.layout import (
     MOST_PARAMETERS_IN_SEED_LANES,
@@ -31,6 +29,7 @@ from separatrix.training.layout import (
     layout_for,
     network_from,
 )
+from separatrix.training.settings import kernel_settings
 from separatrix.training.starts import starting_parameters
 from separatrix.training.threads import one_blas_thread, run_tasks, stop_flag, thread_count
 
@@ -39,7 +38,6 @@ _WORK_WORTH_SHARING = 10**7
 # Less than this takes a few hundredths of a second, so Ctrl-C can wait for it.
 _WORK_WORTH_WATCHING = 5 * 10**8
 _ROW_OVERHEAD = 40
-_NO_LIMIT = 2**62
 _NO_HISTORY = np.empty((0, 0, 0, 0))
 
 
@@ -64,30 +62,6 @@ class Evaluation:
     loss: Array
     error: Array
     outputs: Array | None
-
-
-@lru_cache(maxsize=64)
-def _settings(layout: Layout, recipe: Recipe, scoring: Scoring, any_l2: bool) -> Array:
-    settings = np.zeros(1, SETTINGS)
-    stopping, whole = recipe.stopping, recipe.optimizer == "lbfgs"
-    values = vars(recipe) | {
-        "seeds_per_block": layout.seeds_per_block,
-        "plane_vectors": layout.plane_vectors,
-        "chunk_slots": layout.chunk_slots,
-        "value_vectors": layout.value_vectors,
-        "batch_size": _NO_LIMIT if whole else min(recipe.batch_size, _NO_LIMIT),
-        "dropout": 0.0 if whole else recipe.dropout,
-        "loss": LOSSES.index(recipe.loss),
-        "scoring": SCORINGS.index(scoring),
-        "optimizer": OPTIMIZERS.index(recipe.optimizer),
-        "any_penalty": any_l2 or recipe.l1 > 0,
-        "patience": min(stopping.patience, _NO_LIMIT) if stopping else _NO_LIMIT,
-        "tolerance": stopping.tolerance if stopping else 0.0,
-        "slow_down": bool(stopping and stopping.slow_down),
-        "steady": not (stopping or recipe.dropout or recipe.lr_power),
-    }
-    settings[0] = tuple(values[name] for name in SETTINGS.names or ())
-    return settings
 
 
 class Trainer:
@@ -256,7 +230,7 @@ class Trainer:
         layout, recipe = self._layout, self.recipe
         if job == DIFFERENTIATE and recipe.optimizer != "lbfgs":
             recipe = replace(recipe, optimizer="lbfgs")
-        settings = _settings(layout, recipe, self.scoring, bool(runs["l2"].any()))
+        settings = kernel_settings(layout, recipe, self.scoring, bool(runs["l2"].any()))
         layers = layout.layers if recipe.dropout or examples.sparse else layout.fused_layers
         results = np.empty(0, self.dtype) if outputs is None else outputs
 

@@ -7,7 +7,6 @@ in the same order, so they give the same bits, even where z is within rounding o
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -18,9 +17,8 @@ from separatrix.training.kernels.simd import (
     INT32,
     Vector,
     call,
-    constant,
     filled,
-    splat,
+    load_part,
     suffix,
     total,
 )
@@ -63,12 +61,7 @@ def _load_part(typing: Any, start: Any, count: Any) -> Any:
     """A vector of up to `count` numbers, and then zeros. Nothing past them is read."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = signature.return_type.llvm
-        positions = ir.VectorType(INT32, kind.count)(list(range(kind.count)))
-        limit = splat(builder, builder.trunc(arguments[1], INT32), kind.count)
-        wanted = builder.icmp_signed("<", positions, limit)
-        name = f"llvm.masked.load.{suffix(kind)}.p0"
-        return call(builder, name, kind, arguments[0], INT32(1), wanted, constant(kind, 0))
+        return load_part(builder, signature.return_type.llvm, *arguments)
 
     return Vector(start.dtype)(start, types.intp), emit
 

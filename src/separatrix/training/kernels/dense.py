@@ -12,7 +12,7 @@ from separatrix.training.kernels.pointers import lanes_of, scalars
 from separatrix.training.kernels.simd import constant
 from separatrix.training.kernels.tiles import tiled_product
 
-METHODS = SEED_LANES, ROW_LANES, BLAS = range(3)
+SEED_LANES, ROW_LANES, BLAS = range(3)
 
 
 # A ReLU is so cheap that a pass of its own over memory would double its cost. So a `fused` layer

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 from separatrix.training.kernels.compiler import kernel
 from separatrix.training.kernels.pointers import lanes_of, prefetch
-from separatrix.training.kernels.simd import INT32, call, constant, filled, shuffle, splat, suffix
+from separatrix.training.kernels.simd import (
+    filled,
+    load_part,
+    shuffle,
+)
 
 
 def _transposed(builder: Any, square: list[Any]) -> list[Any]:
@@ -33,15 +36,11 @@ def _load_square(
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         table, width, picks, columns, out, stride = arguments
         kind, number = out.type.pointee, width.type
-        positions = ir.VectorType(INT32, kind.count)(list(range(kind.count)))
-        limit = splat(builder, builder.trunc(columns, INT32), kind.count)
-        wanted = builder.icmp_signed("<", positions, limit)  # Nothing past the row is read.
         square = []
         for lane in range(kind.count):
             row = builder.sext(builder.load(builder.gep(picks, [number(lane)])), number)
             start = builder.gep(table, [builder.mul(row, width)])
-            name = f"llvm.masked.load.{suffix(kind)}.p0"
-            square.append(call(builder, name, kind, start, INT32(4), wanted, constant(kind, 0)))
+            square.append(load_part(builder, kind, start, columns))
         for c, column in enumerate(_transposed(builder, square)):
             with builder.if_then(builder.icmp_signed("<", number(c), columns)):
                 builder.store(column, builder.gep(out, [builder.mul(number(c), stride)]))

@@ -27,8 +27,8 @@ RUN = _record(
     "lr l2 best_loss momentum_power square_power loss error",
 )
 
-STATUSES = ("running", "converged", "diverged", "absent")
-RUNNING, CONVERGED, DIVERGED, ABSENT = range(len(STATUSES))
+# ABSENT marks the lanes of a block that no seed fills.
+RUNNING, CONVERGED, DIVERGED, ABSENT = range(4)
 
 KNOBS = 6
 
@@ -37,7 +37,7 @@ TRAINING_LOSS, VALIDATION_LOSS, VALIDATION_ERROR = range(3)
 
 
 class Rows(NamedTuple):
-    """Pointers to the examples. Null `targets` and `scaling` are marked by the flags."""
+    """Pointers to the examples. The flags say whether `targets` and `scaling` hold anything."""
 
     inputs: Any
     targets: Any

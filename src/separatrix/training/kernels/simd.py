@@ -77,6 +77,15 @@ def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return call(builder, f"llvm.fmuladd.{suffix(a.type)}", a.type, a, b, c)
 
 
+def load_part(builder: Any, kind: Any, start: Any, count: Any) -> Any:
+    """A vector of up to `count` numbers, and then zeros. Nothing past them is read."""
+    positions = ir.VectorType(INT32, kind.count)(list(range(kind.count)))
+    limit = splat(builder, builder.trunc(count, INT32), kind.count)
+    wanted = builder.icmp_signed("<", positions, limit)
+    name = f"llvm.masked.load.{suffix(kind)}.p0"
+    return call(builder, name, kind, start, INT32(1), wanted, constant(kind, 0))
+
+
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """Teach Numba `function` on Vectors. `emit(builder, vector type, *values)` writes its code."""
 
