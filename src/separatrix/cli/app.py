@@ -2,11 +2,12 @@
 
 import io
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from separatrix.core.errors import InputError
 
@@ -41,11 +42,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A command that is named is the only one loaded.
     app = make_app(words[:1] if words and words[0] in COMMANDS else COMMANDS)
     try:
-        return int(app(words, exit_on_error=False, print_error=False) or 0)
+        status = int(app(words, exit_on_error=False, print_error=False) or 0)
+        _flush_output()
+        return status
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python must not flush to it again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _flush_output()
         return 0
+    except UnusedCliTokensError as error:
+        extra = shlex.join(error.unused_tokens or ())
+        advice = "Put quotes around an expression or a name with spaces, and see --help."
+        print(f"separatrix: too many arguments: {extra}. {advice}", file=sys.stderr)
+        return 2
     except (CycloptsError, InputError, OSError) as error:
         print(f"separatrix: {error}", file=sys.stderr)
         return 2
@@ -54,3 +61,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _flush_output() -> None:
+    """A reader that has gone, as `head` does, is no error. A full disk is."""
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit.
+        if not isinstance(error, BrokenPipeError):
+            raise

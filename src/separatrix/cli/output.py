@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
@@ -19,12 +19,13 @@ _SECONDS_BETWEEN_LOG_LINES = 5
 
 
 def show(result: Result, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result.to_json(), indent=2, allow_nan=False))
-    elif sys.stdout.isatty():
-        plain_console().print(result, crop=False)
-    else:
-        print(as_text(result))
+    with suppress(BrokenPipeError):  # A rejection keeps its exit status if nobody reads it.
+        if as_json:
+            print(json.dumps(result.to_json(), indent=2, allow_nan=False))
+        elif sys.stdout.isatty():
+            plain_console().print(result, crop=False)
+        else:
+            print(as_text(result))
 
 
 @contextmanager

@@ -76,7 +76,7 @@ def _array_table(array: Array, letter: str) -> Table:
     if array.dtype.names:
         return _mapping_table({name: array[name] for name in array.dtype.names})
     if array.ndim not in (1, 2) or not array.size:
-        found = f"the shape {array.shape}" if array.ndim else f"a {type(array.item()).__name__}"
+        found = f"the shape {array.shape}" if array.ndim else f"one {type(array.item()).__name__}"
         raise InputError.at(NAME if letter == "x" else "y", expected="rows of values", found=found)
     array = array.reshape(len(array), -1)
     rows, width = array.shape

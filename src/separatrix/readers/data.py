@@ -20,7 +20,7 @@ from separatrix.readers.source import STANDARD_INPUT, read_text
 from separatrix.readers.table import Cells, Notes, Table
 
 # One word, a name with an extension, or a path: none of these is meant as an expression.
-_FILE_NAME = re.compile(r"[\w:-]{2,}|.*\.[A-Za-z]\w+|(~|\.*)/.*|.*\w[/\\][\w.].*|.*/|", re.DOTALL)
+_FILE_NAME = re.compile(r"[\w:-]{2,}|.*\.[A-Za-z]\w+|(~|\.*)/.*|.*\w[/\\][\w.].*|.*/", re.DOTALL)
 _COLUMN_OPTIONS = ("target", "drop", "categorical", "task")
 
 
@@ -84,6 +84,8 @@ def _changes_columns(options: DataOptions) -> bool:
 
 def _open_named(data: str | os.PathLike[str], options: DataOptions) -> Table | TruthTable:
     name = os.fspath(data)
+    if not name:
+        raise InputError.at("DATA", expected="a file, an expression or a built-in", found="nothing")
     # os.path, unlike Path, accepts an expression that is too long for a file's name.
     is_file = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112
     if is_file or name == STANDARD_INPUT or not isinstance(data, str):
@@ -106,7 +108,7 @@ def _open_named(data: str | os.PathLike[str], options: DataOptions) -> Table | T
 
 
 def _open_file(name: str, options: DataOptions) -> Table | TruthTable:
-    match PurePath(name.lower().removesuffix(".gz")).suffix:
+    match suffix := PurePath(name.lower().removesuffix(".gz")).suffix:
         case ".pla":
             from separatrix.readers.pla import read_pla
 
@@ -115,6 +117,10 @@ def _open_file(name: str, options: DataOptions) -> Table | TruthTable:
             from separatrix.readers.truth import read_truth
 
             return read_truth(read_text(name), name)
+        case ".json" | ".onnx":
+            advice = "A model or a proof is not DATA: see --help for where it goes."
+            found = f"a {suffix} file"
+            raise InputError.at(name, expected="rows of data", found=found, advice=advice)
     from separatrix.readers.table_file import read_table_file
 
     return read_table_file(name, options)

@@ -17,7 +17,7 @@ def frame_table(data: Any, name: str, letter: str = "x") -> Table | None:
     try:
         frame = nw.from_native(data, pass_through=True, allow_series=True)
     except nw.exceptions.DuplicateError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {' '.join(str(error).split())}") from None
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, nw.Series):

@@ -27,6 +27,10 @@ def read_json(path: str | os.PathLike[str]) -> "JsonValue":
     try:
         value = json.loads(content, parse_float=Decimal, object_pairs_hook=_no_repeats)
     except json.JSONDecodeError as error:
+        if not error.doc.lstrip().startswith(("{", "[")):
+            found = repr(error.doc[:30].partition("\n")[0]) if error.doc else "an empty file"
+            advice = "A model or a proof goes here, and not DATA."
+            raise InputError.at(file, expected="JSON", found=found, advice=advice) from None
         place = f"{file}, line {error.lineno}, column {error.colno}"
         raise InputError(f"{place}: this is not valid JSON. {error.msg}.") from None
     except InputError as error:

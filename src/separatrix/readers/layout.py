@@ -74,7 +74,8 @@ def find_layout(text: str, name: str, options: DataOptions, notes: Notes) -> Lay
     delimiter = delimiter or _best_delimiter(text, start)
     sample = _sample(text, start, delimiter)
     if not sample:
-        raise InputError.at(name, expected="rows of values", found="an empty file")
+        found = f"none after --skip {options['skip']}" if options.get("skip") else "an empty file"
+        raise InputError.at(name, expected="rows of values", found=found)
     width = _width(sample)
     require_size(1, width)
     if options.get("skip") is None and (titles := _count_titles(sample, width)):

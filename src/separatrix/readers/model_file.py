@@ -38,6 +38,8 @@ def json_document(source: str | os.PathLike[str] | Mapping[str, Any]) -> JsonVal
 
 
 def model_from_json(document: JsonValue) -> Model:
+    if "proof" in document:
+        raise document.error("a model", "a proof, which only verify takes")
     if has_encoding(document):
         return _saved_model(document)
     if "network" in document:
