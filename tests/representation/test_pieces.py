@@ -42,6 +42,21 @@ def test_three_classes_in_a_row_need_no_corner_until_one_returns():
     assert prove_too_few_pieces(line(range(4)), np.array([0, 1, 2, 0]), linear).needed == 2
 
 
+@pytest.mark.parametrize(
+    ("output", "weights", "biases", "codes"),
+    [
+        ("step", [[1], [1]], [-2, -1], [0, 1, 0]),
+        ("gelu", [[4], [0]], [-5, -3], [0, 1, 0]),
+        ("leaky-relu", [[1]], [-1], [1, 0, 1]),
+    ],
+)
+def test_an_output_that_bends_the_border_is_never_refuted(output, weights, biases, codes):
+    network = Network((Layer(np.array(weights), np.array(biases), output),), leak=-1.0)
+    x = line(range(3))
+    assert choose_labels(network(x.floats)).tolist() == codes
+    assert prove_too_few_pieces(x, np.array(codes), network.architecture) is None
+
+
 def test_the_bound_applies_only_to_piecewise_linear_networks_of_one_input():
     assert most_pieces(relu(3, 4), classes=False) == 20
     assert most_pieces(relu(3, output="relu"), classes=False) == 8

@@ -11,10 +11,10 @@ import numpy as np
 from separatrix.checks.float_bounds import EPSILON, Ball
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
-from separatrix.core.network import Activation, Network
+from separatrix.core.network import Activation, Architecture, Network
 from separatrix.core.truth_table import DONT_CARE
 
-_INCREASING = frozenset({"sigmoid", "tanh", "softmax", "exp"})
+_INCREASING = frozenset({"identity", "sigmoid", "tanh", "softmax", "exp"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,14 @@ class NearNumbers:
 
 
 Goal = _Bits | _Classes | NearNumbers
+
+
+def sums_decide(architecture: Architecture) -> bool:
+    """Whether a threshold on the last layer's one sum, or its largest sum, gives the class."""
+    if architecture.output == "leaky-relu":
+        return architecture.leak > 0
+    # Several step or ReLU outputs tie, and GELU falls before it rises: each changes the winner.
+    return architecture.widths[-1] == 1 or architecture.output in _INCREASING
 
 
 def deciding_activation(output: Activation, by_largest: bool) -> Activation:

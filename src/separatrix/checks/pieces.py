@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from separatrix.checks.goals import sums_decide
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Architecture
@@ -20,12 +21,8 @@ def piece_bound(architecture: Architecture) -> int:
 
 
 def most_pieces(architecture: Architecture, *, classes: bool) -> int | None:
-    """The bound on what decides a network's answers, or None if that is not piecewise linear.
-
-    Classes are decided by the last layer's sums, which an increasing activation does not reorder.
-    """
-    # Several ReLU outputs tie at zero, which does change the class that is chosen.
-    if classes and (architecture.output != "relu" or architecture.widths[-1] == 1):
+    """The bound on what decides a network's answers, or None if that is not piecewise linear."""
+    if classes and sums_decide(architecture):
         architecture = replace(
             architecture, activations=(*architecture.activations[:-1], "identity")
         )
