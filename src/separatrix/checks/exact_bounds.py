@@ -15,8 +15,8 @@ from separatrix.core.network import Activation, Network, fires
 
 
 def rational(number: Any) -> Any:
-    value = to_fraction(number)
-    return fmpq(value.numerator, value.denominator)
+    """FLINT's rationals are about ten times faster than Python's."""
+    return fmpq(*to_fraction(number).as_integer_ratio())
 
 
 def rationals(numbers: Array) -> Array:

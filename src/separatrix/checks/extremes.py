@@ -4,8 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from separatrix.checks.separation import exact_sums, largest_weight, rounded_sums, row_blocks
+from separatrix.checks.separation import exact_sums, largest_weight, rounded_sums
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import ExactMatrix, over_common_denominator
 from separatrix.core.separation import Separator
 

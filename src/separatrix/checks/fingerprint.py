@@ -5,8 +5,8 @@ import zlib
 
 import numpy as np
 
-from separatrix.checks.separation import row_blocks
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import fraction_text, to_fraction
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.proof import Fingerprint

@@ -17,7 +17,7 @@ from separatrix.core.network import Activation, Layer, Network, activate
 
 EPSILON = 2.0**-52
 # Covers underflow, even after it is multiplied by EPSILON.
-_TINY = 2.0**-900
+TINY = 2.0**-900
 # In epsilons: many times the few units in the last place that exp, tanh and erf are off by.
 _FUNCTION_ERROR = 64
 _EXACT_INTEGERS = 2**52
@@ -39,7 +39,7 @@ class Ball:
         size = np.abs(middle)
         whole = (middle == np.rint(middle)) & (size * float(precision.eps) <= 1)
         whole[:, list(matrix.written)] = False
-        rounding = size * float(precision.eps) + max(float(precision.tiny), _TINY)
+        rounding = size * float(precision.eps) + max(float(precision.tiny), TINY)
         return cls(middle, np.where(whole, 0.0, rounding))
 
     @property
@@ -60,11 +60,11 @@ class Ball:
 
     def over(self, scales: Array) -> "Ball":
         middle, sizes = self.middle / scales, np.abs(scales)
-        radius = self.radius / sizes * (1 + 4 * EPSILON) + 2 * EPSILON * np.abs(middle) + _TINY
+        radius = self.radius / sizes * (1 + 4 * EPSILON) + 2 * EPSILON * np.abs(middle) + TINY
         # Such as the 2 that takes -1 and +1 to 0 and 1.
         halves = (np.frexp(sizes)[0] == 0.5) & (sizes >= 1) & (sizes < _EXACT_INTEGERS)
         is_exact = halves & (self.radius == 0) & (self.middle == np.rint(self.middle))
-        return Ball(middle, np.where(sizes < _TINY, np.inf, np.where(is_exact, 0.0, radius)))
+        return Ball(middle, np.where(sizes < TINY, np.inf, np.where(is_exact, 0.0, radius)))
 
     def activated(self, activation: Activation, leak: float, epsilon: float) -> "Ball":
         z, radius = self.middle, self.radius
@@ -78,11 +78,11 @@ class Ball:
             case "relu":
                 return Ball(value, np.where(z < -radius, 0.0, radius))
             case "leaky-relu":
-                spread = radius * max(1.0, abs(leak)) + _TINY * (1 + np.abs(z))
+                spread = radius * max(1.0, abs(leak)) + TINY * (1 + np.abs(z))
                 below = spread + 4 * epsilon * (spread + np.abs(value))
                 return Ball(value, np.where(z >= radius, radius, below))
             case "exp":
-                spread = (value + _TINY) * np.expm1(radius)
+                spread = (value + TINY) * np.expm1(radius)
             case "softmax":
                 spread = radius.max(axis=1, keepdims=True) + epsilon * z.shape[1]
             case _:
@@ -122,7 +122,7 @@ class _Sums:
 
     def __init__(self, layer: Layer, runs_at: float | None) -> None:
         self._weights, self._biases = nearest_floats(layer.weights).T, nearest_floats(layer.biases)
-        self._sizes = np.abs(self._weights) + _TINY
+        self._sizes = np.abs(self._weights) + TINY
         self._epsilon = runs_at or EPSILON
         self._rounding = (len(self._weights) + 5) * self._epsilon
         # Trained weights have no small denominator, and are not worth turning into fractions.
@@ -138,7 +138,7 @@ class _Sums:
             if largest * self._epsilon < 1:
                 return self._whole.sums(inputs.middle)
         doubt = inputs.radius + self._rounding * np.abs(inputs.middle)
-        radius = doubt @ self._sizes + (self._rounding * np.abs(self._biases) + _TINY)
+        radius = doubt @ self._sizes + (self._rounding * np.abs(self._biases) + TINY)
         middle = inputs.middle @ self._weights + self._biases
         # A sum that overflowed on the way may still be small, or of the other sign.
         return Ball(middle, np.where(np.isfinite(middle), radius * (1 + self._rounding), np.inf))

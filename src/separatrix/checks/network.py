@@ -14,13 +14,13 @@ import numpy as np
 from separatrix.checks.float_bounds import FloatNetwork
 from separatrix.checks.goals import Goal, NearNumbers, label_goal
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import CACHE_CELLS, row_blocks
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Layer, Network
 from separatrix.core.progress import report_progress
 
 INTERVAL_BITS = (128, 2048)
 
-_FLOAT_CELLS = 2**16
 _EXACT_CELLS = 2**12
 
 
@@ -94,7 +94,7 @@ class _Checker:
     def run(self) -> RowCheck:
         right, wrong = np.zeros((2, self.inputs.shape[0]), dtype=bool)
         floats = FloatNetwork(self.network, self.scaling)
-        for rows in self._blocks(np.arange(len(right)), _FLOAT_CELLS):
+        for rows in self._blocks(np.arange(len(right)), CACHE_CELLS):
             right[rows], wrong[rows] = self.goal.judge(*floats(self.inputs.take(rows)).ends(), rows)
         for bits in INTERVAL_BITS:
             for rows in self._blocks(np.flatnonzero(~right & ~wrong), _EXACT_CELLS):
@@ -103,11 +103,11 @@ class _Checker:
 
     def _blocks(self, rows: Array, cells: int) -> Iterator[Array]:
         """Few enough rows at a time to stay in the cache, and to answer Ctrl-C."""
-        size = max(cells // max(self.network.architecture.widths), cells // _EXACT_CELLS)
-        for start in range(0, len(rows), size):
-            if start:
-                report_progress(f"Checking row {start:,} of {len(rows):,}")
-            yield rows[start : start + size]
+        width = max(self.network.architecture.widths)
+        for block in row_blocks(len(rows), width, cells, least_rows=cells // _EXACT_CELLS):
+            if block.start:
+                report_progress(f"Checking row {block.start:,} of {len(rows):,}")
+            yield rows[block]
 
     @cached_property
     def _exact_network(self) -> Any:

@@ -5,19 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from separatrix.checks.float_bounds import EPSILON, TINY
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import ExactMatrix, brief_number, over_common_denominator
 from separatrix.core.network import fires
 from separatrix.core.separation import Certificate, Separator
-
-# Blocks of this many cells stay in the cache, and bound the memory that exact rows take.
-_BLOCK_CELLS = 2**16
-_DOUBLE = np.finfo(np.float64)
-
-
-def row_blocks(rows: int, columns: int) -> Iterator[slice]:
-    step = max(1, _BLOCK_CELLS // max(columns, 1))
-    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def largest_weight(separator: Separator) -> int:
@@ -35,8 +28,8 @@ def rounded_sums(inputs: ExactMatrix, separator: Separator, unit: int) -> tuple[
     weights = np.array([w / unit for w in separator.weights])
     bias = separator.bias / unit
     cell = np.finfo(inputs.floats.dtype)
-    relative = float(cell.eps) + (columns + 4) * float(_DOUBLE.eps)
-    sizes = abs(weights) + 2.0**-900
+    relative = float(cell.eps) + (columns + 4) * EPSILON
+    sizes = abs(weights) + TINY
     sums, errors = np.empty(rows), np.empty(rows)
     with np.errstate(all="ignore"):
         for block in row_blocks(rows, columns):

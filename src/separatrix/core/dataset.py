@@ -9,6 +9,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.result import Displayed
+from separatrix.core.wording import counted
 
 Label: TypeAlias = str | int | float | bool
 Task: TypeAlias = Literal["classification", "regression"]
@@ -116,7 +117,7 @@ class Dataset(Displayed):
 
     def __repr__(self) -> str:
         goal = f"{len(self.labels)} classes" if self.labels else "a numeric target"
-        inputs = f"{len(self.inputs):,} input{'' if len(self.inputs) == 1 else 's'}"
+        inputs = counted(len(self.inputs), "input")
         return f"{self.name}: {self.rows:,} rows, {inputs}, {goal}"
 
 

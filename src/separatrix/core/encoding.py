@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.dataset import Column, Dataset, ExactRows, Label
 from separatrix.core.exact import ExactMatrix
 
@@ -156,10 +157,8 @@ class Encoding:
     ) -> Iterator[tuple[slice, Array]]:
         """The same inputs, so few rows at a time that columns turn into rows inside the cache."""
         count = len(columns[0].values) if columns else 0
-        size = max(_BLOCK_CELLS // max(self._width, 1), _LEAST_BLOCK_ROWS)
-        for first in range(0, count, size):
-            rows = slice(first, min(first + size, count))
-            transposed = np.empty((self._width, rows.stop - first), dtype)
+        for rows in row_blocks(count, self._width, _BLOCK_CELLS, least_rows=_LEAST_BLOCK_ROWS):
+            transposed = np.empty((self._width, rows.stop - rows.start), dtype)
             start = 0
             for spec, column in zip(self.inputs, columns, strict=True):
                 encoded = spec.encode(Column(column.name, column.values[rows], column.categories)).T

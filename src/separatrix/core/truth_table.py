@@ -7,6 +7,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.errors import require_at_most
 from separatrix.core.result import Displayed
+from separatrix.core.wording import counted
 
 DONT_CARE = -1
 MAX_TABLE_INPUTS = 20
@@ -32,7 +33,7 @@ class TruthTable(Displayed):
     def __repr__(self) -> str:
         rows, inputs = self.inputs.shape
         outputs = len(self.output_names)
-        return f"{self.name}: {rows:,} rows, {inputs} inputs, {outputs} output{'s' * (outputs > 1)}"
+        return f"{self.name}: {rows:,} rows, {inputs} inputs, {counted(outputs, 'output')}"
 
 
 def require_table_fits(inputs: int, outputs: int = 1) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from separatrix.checks.separation import row_blocks
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import ExactMatrix, to_fraction
 from separatrix.core.separation import Conflicts
 

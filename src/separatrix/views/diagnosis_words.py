@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from separatrix.core.evidence import SuccessRate
 from separatrix.core.options import TrainingOptions, as_flags
+from separatrix.core.wording import counted, row_list
 from separatrix.diagnosis.causes import Cause
 from separatrix.diagnosis.data_checks import Caution
 from separatrix.diagnosis.next_step import NextStep
@@ -41,7 +42,7 @@ def score_text(result: Diagnosis, score: float) -> str:
 
 
 def _rate_text(rate: SuccessRate) -> str:
-    return f"{rate.successes:,} of {rate.trials:,} seed{'s' * (rate.trials > 1)}"
+    return f"{rate.successes:,} of {counted(rate.trials, 'seed')}"
 
 
 def verdict_sentence(result: Diagnosis) -> str:
@@ -81,8 +82,7 @@ def _represent(result: Diagnosis) -> Answer:
     represent = result.represent
     evidence = represent.statement
     if rows := represent.rows:
-        more = f" and {len(rows) - _ROWS_SHOWN} more" if len(rows) > _ROWS_SHOWN else ""
-        evidence += f" (row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_ROWS_SHOWN]))}{more})"
+        evidence += f" ({row_list(rows, _ROWS_SHOWN)})"
     if represent.rows_left_out and represent.basis != "experiment":
         evidence += f"; rows with gaps are left out ({represent.rows_left_out:,})"
     return Answer("Represent", represent.answer, represent.basis, evidence)

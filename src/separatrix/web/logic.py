@@ -7,9 +7,9 @@ from separatrix.api.synthesis import Synthesis
 from separatrix.api.synthesize import synthesize
 from separatrix.core.network import Layer
 from separatrix.core.truth_table import TruthTable
+from separatrix.core.wording import counted
 from separatrix.exporters.model_file import network_to_json
 from separatrix.views.terminal.contradiction import linear_form
-from separatrix.views.terminal.parts import counted
 from separatrix.web.sources import truth_table
 
 

@@ -16,6 +16,7 @@ from separatrix.core.exact import brief_number, to_fraction
 from separatrix.core.model import Model
 from separatrix.core.network import Layer, Network
 from separatrix.core.steps import Rule, Step
+from separatrix.core.wording import counted
 from separatrix.training.perceptron_rule import perceptron_steps
 from separatrix.web import limits
 from separatrix.web.problem import Problem
@@ -66,7 +67,7 @@ class PerceptronRun(Run):
 
     def notice(self) -> Notice | None:
         if self.finished:
-            title = f"Converged after {self.steps:,} update{'s' * (self.steps != 1)}"
+            title = f"Converged after {counted(self.steps, 'update')}"
             return Notice("done", title, "Every training row is right. A row on the line fires.")
         if self._period:
             text = (

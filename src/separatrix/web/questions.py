@@ -10,10 +10,10 @@ from separatrix.api.separate import separate
 from separatrix.api.train_seeds import train_seeds
 from separatrix.core.errors import InputError
 from separatrix.core.options import TrainingOptions
+from separatrix.core.wording import counted
 from separatrix.training.engine import work_of
 from separatrix.training.plan import make_plan
 from separatrix.views import diagnosis_words as words
-from separatrix.views.terminal.parts import counted
 from separatrix.web.jobs import Message
 from separatrix.web.problem import Problem
 from separatrix.web.settings import TRAINING, Settings, as_text

@@ -7,12 +7,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
 
+from separatrix.checks.exact_bounds import rational, rationals
 from separatrix.checks.pieces import BENDING_ACTIVATIONS
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError, require_at_most
-from separatrix.core.exact import to_fraction
 from separatrix.core.network import Network
 
 MOST_PIECES = 500_000
@@ -42,8 +41,9 @@ def find_corners(
 
     An output activation that is a curve, such as a sigmoid, is left off.
     """
-    ends = (None if end is None else _rational(end) for end in (low, high))
-    pieces: Iterator[_Piece] = iter([_Piece(next(ends), next(ends), _rationals([[1, 0]]))])
+    ends = (None if end is None else rational(end) for end in (low, high))
+    whole = _Piece(next(ends), next(ends), rationals(np.array([[1, 0]])))
+    pieces: Iterator[_Piece] = iter([whole])
     for stage in _stages(network):
         pieces = _split_all(pieces, stage)
     runs = groupby(pieces, key=lambda piece: piece.lines[:, 0].tolist())
@@ -59,13 +59,13 @@ def _stages(network: Network) -> list[_Stage]:
         expected = "one input, and hidden units that are ReLU, leaky ReLU or identity"
         raise InputError.at("the network", expected=expected, found=repr(network))
     stages = [
-        _Stage(_rational(slopes[before]), _rationals(layer.weights), _rationals(layer.biases))
+        _Stage(rational(slopes[before]), rationals(layer.weights), rationals(layer.biases))
         for before, layer in zip(["identity", *hidden], network.layers, strict=True)
     ]
     if output in BENDING_ACTIVATIONS:
         outputs = architecture.widths[-1]
-        unchanged = _rationals(np.eye(outputs)), _rationals(np.zeros(outputs))
-        stages.append(_Stage(_rational(slopes[output]), *unchanged))
+        unchanged = rationals(np.eye(outputs)), rationals(np.zeros(outputs))
+        stages.append(_Stage(rational(slopes[output]), *unchanged))
     return stages
 
 
@@ -96,13 +96,3 @@ def _split(piece: _Piece, stage: _Stage) -> Iterator[_Piece]:
             yield _Piece(low, zero, sums)
         low, sums = zero, sums + stage.weights[:, unit, None] * (lines[unit] * change)
     yield _Piece(low, high, sums)
-
-
-def _rational(number: Any) -> Any:
-    """FLINT's rationals are about ten times faster than Python's."""
-    return fmpq(*to_fraction(number).as_integer_ratio())
-
-
-def _rationals(numbers: Any) -> Array:
-    array = np.asarray(numbers)
-    return np.array([_rational(x) for x in array.flat], dtype=object).reshape(array.shape)

@@ -26,7 +26,7 @@ from separatrix.representation.linear.work import INTEGER_WORK, charge
 # Integer weights, or positive shares by row that sum those rows to 0.
 Solution: TypeAlias = list[int] | dict[int, int]
 
-_MAX_STRETCHES = 40
+_MOST_STRETCHES = 40
 _MOST_STRETCH = 2.0**20
 _whole = np.frompyfunc(int, 1, 1)
 
@@ -72,7 +72,7 @@ def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int
     stretched = rows[:, columns]
     stretches: list[Array] = []
     support = np.empty(0, np.intp)
-    for turn in range(_MAX_STRETCHES if columns else 0):
+    for turn in range(_MOST_STRETCHES if columns else 0):
         report_progress(f"Floats are too coarse here: rescaling exactly, round {turn + 1}")
         floats = (stretched / np.maximum(abs(stretched).max(axis=1), 1)[:, None]).astype(float)
         weights, shares = least_distance(floats, budget)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from separatrix.checks.separation import row_blocks
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Layer, Network, fires
 from separatrix.core.separation import Certificate

@@ -12,7 +12,7 @@ from separatrix.representation.synthesis.cubes import Cubes, most_cubes
 from separatrix.representation.synthesis.draft import Draft
 from separatrix.representation.synthesis.working_rows import MOST_ROWS, WorkingRows, visit_work
 
-MAX_SEARCH_WIDTH = 1024
+MOST_SEARCH_WIDTH = 1024
 
 # A sweep cannot be interrupted.
 _MOST_SWEEP_WORK = 600_000_000
@@ -31,7 +31,7 @@ def narrow(table: TruthTable, best: Best, budget: Budget, seed: int) -> Iterator
     rng = np.random.default_rng(seed)
     (rows, inputs), outputs = table.inputs.shape, table.outputs.shape[1]
     widest = min(
-        MAX_SEARCH_WIDTH, _MOST_SWEEP_WORK // visit_work(min(rows, MOST_ROWS), inputs, outputs)
+        MOST_SEARCH_WIDTH, _MOST_SWEEP_WORK // visit_work(min(rows, MOST_ROWS), inputs, outputs)
     )
     for restart in count():
         pace = _SLOWING**restart

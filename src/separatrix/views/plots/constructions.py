@@ -15,6 +15,7 @@ from separatrix.api.sawtooth import Sawtooth
 from separatrix.core.arrays import Array
 from separatrix.core.blockwise import outputs_in_blocks
 from separatrix.core.network import Network
+from separatrix.core.wording import counted
 from separatrix.views.palette import FAINT, INK, POSITIVE, class_colour
 from separatrix.views.plots.canvas import (
     SIGNED,
@@ -31,7 +32,6 @@ from separatrix.views.plots.canvas import (
 from separatrix.views.plots.fields import draw_unit_lines, grid_outputs
 from separatrix.views.plots.network import require_drawable
 from separatrix.views.plots.points import VALUE_COLOURS, frame
-from separatrix.views.terminal.parts import counted
 
 _MOST_MARKED_CORNERS = 70
 _MOST_DRAWN_CORNERS = 1_024

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from separatrix.core.errors import InputError
 from separatrix.core.options import as_flags
+from separatrix.core.wording import counted
 from separatrix.diagnosis.result import Diagnosis
 from separatrix.diagnosis.trial import FLOOR, Trial
 from separatrix.views.diagnosis_words import percent
@@ -25,7 +26,6 @@ from separatrix.views.plots.canvas import (
     styled,
 )
 from separatrix.views.plots.scores import fit_score_axis
-from separatrix.views.terminal.parts import counted
 from separatrix.views.terminal.seed_runs import score_name
 
 MOST_TRIALS = 12

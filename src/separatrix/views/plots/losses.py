@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from separatrix.api.train_seeds import SeedRuns
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
+from separatrix.core.wording import counted
 from separatrix.diagnosis.result import Diagnosis
 from separatrix.views.palette import MUTED, class_colour
 from separatrix.views.plots.canvas import (
@@ -22,7 +23,6 @@ from separatrix.views.plots.canvas import (
     require_result,
     styled,
 )
-from separatrix.views.terminal.parts import counted
 
 MOST_CURVES = 100
 

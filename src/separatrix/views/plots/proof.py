@@ -15,6 +15,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.separation import Certificate, Separator
+from separatrix.core.wording import counted, row_list
 from separatrix.views.palette import INK, class_colour
 from separatrix.views.plots.canvas import (
     Entry,
@@ -115,8 +116,8 @@ def two_sides(rows: LabelledRows, code: int | None) -> Column:
 
 
 def _claim(numbers: Array, bias: bool) -> str:
-    listed = f"Row{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"
-    which = listed if len(numbers) <= 6 else f"{len(numbers):,} rows"
+    few = len(numbers) <= 6
+    which = row_list(sorted(numbers)).capitalize() if few else counted(len(numbers), "row")
     if bias:
         return f"{which}: the star is an average of rows of each class, so it lies on both sides. "
     return f"{which}: the star is an average of negative rows, and yet its z is 0 or more. "

@@ -17,6 +17,7 @@ from separatrix.core.exact import brief_number, rounded_decimal, smallest_intege
 from separatrix.core.progress import report_progress
 from separatrix.core.proof import Plane as Unit
 from separatrix.core.separation import Separator
+from separatrix.core.wording import counted
 from separatrix.training.perceptron_rule import predict
 from separatrix.views.palette import INK, MUTED, class_colour
 from separatrix.views.plots.canvas import (
@@ -35,7 +36,6 @@ from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_classes, frame, ring, ring_entry, shown_rows
 from separatrix.views.plots.proof import two_sides
 from separatrix.views.plots.saving import Animation, picture_bytes
-from separatrix.views.terminal.parts import counted
 
 MOST_PANELS = 12
 MOST_FRAMES = 60

@@ -7,7 +7,8 @@ from rich.console import Group
 from rich.text import Text
 
 from separatrix.api.approximate import Approximation, TrainedRuns
-from separatrix.views.terminal.parts import counted, text
+from separatrix.core.wording import counted
+from separatrix.views.terminal.parts import text
 
 
 def render(result: Approximation) -> Group:

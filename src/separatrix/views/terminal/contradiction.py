@@ -12,7 +12,8 @@ from separatrix.core.exact import brief_number, smallest_integers
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.separation import Certificate
 from separatrix.core.steps import Ties
-from separatrix.views.terminal.parts import counted, text
+from separatrix.core.wording import bracketed, counted
+from separatrix.views.terminal.parts import text
 
 _MOST_ROWS = 14
 _MOST_COLUMNS = 6
@@ -44,8 +45,7 @@ def _share_text(share: Fraction) -> str:
 
 
 def _point_text(values: Sequence[Fraction]) -> str:
-    more = ", ..." if len(values) > _MOST_COLUMNS else ""
-    return f"({', '.join(map(_share_text, values[:_MOST_COLUMNS]))}{more})"
+    return bracketed(values, _MOST_COLUMNS, _share_text)
 
 
 def contradiction(
@@ -86,7 +86,7 @@ def _row_table(rows: LabelledRows, sides: list[dict[int, Fraction]]) -> Padding:
             label = rows.labels[rows.codes[row]]
             lines.append([rows.numbers[row], label, _share_text(side[row]), *values, *more])
         if len(shown) < len(side):
-            lines.append(["...", "", f"{counted(len(side) - len(shown), 'more row')}"])
+            lines.append(["...", "", counted(len(side) - len(shown), "more row")])
     return grid(["row", rows.target, "share", *names, *more], lines)
 
 

@@ -1,19 +1,10 @@
 """The lines that say which rows a claim about one layer covers."""
 
-from collections.abc import Sequence
-
 from rich.text import Text
 
 from separatrix.core.labelled_rows import LabelledRows
-from separatrix.views.terminal.parts import counted, inferred, text
-
-_MOST_NUMBERS = 10
-
-
-def row_list(numbers: Sequence[int]) -> str:
-    more = len(numbers) - _MOST_NUMBERS
-    listed = ", ".join(map(str, numbers[:_MOST_NUMBERS]))
-    return f"row{'s' * (len(numbers) > 1)} {listed}{f' and {more:,} more' if more > 0 else ''}"
+from separatrix.core.wording import counted, row_list
+from separatrix.views.terminal.parts import inferred, text
 
 
 def heading(rows: LabelledRows, *remarks: str) -> list[Text]:

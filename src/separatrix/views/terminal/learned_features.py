@@ -4,8 +4,9 @@ from rich.console import Group
 from rich.table import Table
 
 from separatrix.api.learned_features import LearnedFeatures
+from separatrix.core.wording import counted
 from separatrix.representation.features import Readout
-from separatrix.views.terminal.parts import counted, text
+from separatrix.views.terminal.parts import text
 
 
 def layer_name(depth: int) -> str:

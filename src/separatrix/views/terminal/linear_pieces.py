@@ -4,7 +4,8 @@ from rich.console import Group
 
 from separatrix.api.linear_pieces import LinearPieces
 from separatrix.core.exact import brief_number
-from separatrix.views.terminal.parts import counted, text
+from separatrix.core.wording import counted, listed
+from separatrix.views.terminal.parts import text
 
 _CORNERS_SHOWN = 8
 
@@ -18,7 +19,5 @@ def render(result: LinearPieces) -> Group:
         text(f"A {shape} network of these units can have at most {result.bound:,}."),
     ]
     if result.corners:
-        shown = ", ".join(map(brief_number, result.corners[:_CORNERS_SHOWN]))
-        more = len(result.corners) - _CORNERS_SHOWN
-        lines.append(text(f"Corners at {shown}{f' and {more:,} more' if more > 0 else ''}."))
+        lines.append(text(f"Corners at {listed(result.corners, _CORNERS_SHOWN, brief_number)}."))
     return Group(*lines)

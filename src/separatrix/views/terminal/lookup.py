@@ -6,8 +6,9 @@ from rich.console import RenderableType
 
 from separatrix.api.synthesis import Synthesis
 from separatrix.core.truth_table import DONT_CARE
+from separatrix.core.wording import counted
 from separatrix.views.terminal.contradiction import grid
-from separatrix.views.terminal.parts import counted, text
+from separatrix.views.terminal.parts import text
 
 _MOST_ROWS = 64
 _MOST_INPUTS = 12

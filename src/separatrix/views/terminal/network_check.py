@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from separatrix.api.check_network import NetworkCheck
-from separatrix.core.arrays import Array
 from separatrix.core.dataset import Label
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.core.wording import counted, row_list
+from separatrix.views.terminal.parts import inferred, text
 
 _SHOWN_COLUMNS = 8
 _SHOWN_NUMBERS = 20
@@ -35,14 +35,11 @@ def _lines(result: NetworkCheck) -> Iterator[RenderableType]:
     if wrong and result.tolerance == 0:
         yield text("The answers had to be exact. --tolerance says how far off they may be.")
     if len(result.unsettled_rows):
-        yield text(f"Too near a tie for intervals to settle: {_numbers(result.unsettled_rows)}.")
+        unsettled = row_list(result.unsettled_rows, _SHOWN_NUMBERS)
+        yield text(f"Too near a tie for intervals to settle: {unsettled}.")
     if len(result.left_out):
-        yield text(f"Left out for a gap in a number column: {_numbers(result.left_out)}.")
-
-
-def _numbers(rows: Array) -> str:
-    more = f" and {len(rows) - _SHOWN_NUMBERS:,} more" * (len(rows) > _SHOWN_NUMBERS)
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:_SHOWN_NUMBERS]))}{more}"
+        left_out = row_list(result.left_out, _SHOWN_NUMBERS)
+        yield text(f"Left out for a gap in a number column: {left_out}.")
 
 
 def _table(result: NetworkCheck) -> Table:

@@ -25,7 +25,3 @@ def inferred(inferences: Iterable[Inference]) -> list[Text]:
     """What the reader decided, with the flags that override it; nothing if it decided nothing."""
     line = "; ".join(map(str, inferences))
     return [text(f"Read: {line}.", "dim")] if line else []
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

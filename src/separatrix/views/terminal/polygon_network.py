@@ -3,7 +3,8 @@
 from rich.console import Group
 
 from separatrix.api.polygon_network import PolygonNetwork
-from separatrix.views.terminal.parts import counted, text
+from separatrix.core.wording import counted
+from separatrix.views.terminal.parts import text
 
 
 def render(result: PolygonNetwork) -> Group:

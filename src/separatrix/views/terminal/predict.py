@@ -6,7 +6,8 @@ from rich.console import Group
 from rich.table import Table
 
 from separatrix.api.prediction import Prediction
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.core.wording import counted
+from separatrix.views.terminal.parts import inferred, text
 
 _ROWS_SHOWN = 10
 

@@ -4,7 +4,8 @@ from rich.console import Group
 from rich.table import Column, Table
 
 from separatrix.api.sawtooth import Sawtooth
-from separatrix.views.terminal.parts import counted, text
+from separatrix.core.wording import counted
+from separatrix.views.terminal.parts import text
 
 _HEADINGS = ("Hidden layers", "Units", "Parameters", "Pieces")
 

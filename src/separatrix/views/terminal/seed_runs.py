@@ -6,7 +6,8 @@ from rich.console import Group
 from separatrix.api.train_seeds import SeedRuns
 from separatrix.core.dataset import Dataset
 from separatrix.core.evidence import SuccessRate
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.core.wording import counted
+from separatrix.views.terminal.parts import inferred, text
 
 
 def score_name(data: Dataset) -> str:

@@ -8,9 +8,10 @@ from rich.table import Table
 from rich.text import Text
 
 from separatrix.api.sweep_result import Sweep, summary
+from separatrix.core.wording import counted
 from separatrix.training.grid import value_text
 from separatrix.training.sweep import SettingScores
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.views.terminal.parts import inferred, text
 from separatrix.views.terminal.seed_runs import (
     interval_text,
     score_name,

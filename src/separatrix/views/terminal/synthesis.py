@@ -7,9 +7,10 @@ from rich.console import Group, RenderableType
 from separatrix.api.synthesis import Synthesis
 from separatrix.core.network import Layer
 from separatrix.core.truth_table import DONT_CARE
+from separatrix.core.wording import counted
 from separatrix.views.terminal.contradiction import grid, linear_form
 from separatrix.views.terminal.lookup import lookup_lesson
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.views.terminal.parts import inferred, text
 
 _MOST_UNITS = 80
 _MOST_TERMS = 1000

@@ -10,9 +10,10 @@ from rich.text import Text
 from separatrix.api.trace_result import Trace
 from separatrix.core.exact import brief_number, exact_text
 from separatrix.core.steps import Step
+from separatrix.core.wording import bracketed, counted, row_list
 from separatrix.views.terminal.contradiction import contradiction
-from separatrix.views.terminal.labelled_rows import heading, positive_class, row_list
-from separatrix.views.terminal.parts import counted, text
+from separatrix.views.terminal.labelled_rows import heading, positive_class
+from separatrix.views.terminal.parts import text
 
 _MOST_STEPS = 60
 _FIRST_UPDATES, _LAST_UPDATES = 24, 12
@@ -46,9 +47,8 @@ def _setting(result: Trace) -> list[Text]:
 
 
 def _weights(result: Trace, weights: tuple[Fraction, ...], bias: Fraction) -> str:
-    shown = ", ".join(map(brief_number, weights[:_MOST_INPUTS]))
-    more = ", ..." * (len(weights) > _MOST_INPUTS)
-    return f"w = ({shown}{more})" + f", b = {brief_number(bias)}" * result.rule.bias
+    shown = bracketed(weights, _MOST_INPUTS, brief_number)
+    return f"w = {shown}" + f", b = {brief_number(bias)}" * result.rule.bias
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from rich.console import Group
 
 from separatrix.api.train import Training
+from separatrix.core.wording import counted
 from separatrix.training.splits import LEAST_ROWS_TO_HOLD_OUT
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.views.terminal.parts import inferred, text
 
 
 def render(result: Training) -> Group:

@@ -10,8 +10,9 @@ from separatrix.core.dataset import Column, Dataset
 from separatrix.core.model import Model
 from separatrix.core.network import Network
 from separatrix.core.truth_table import DONT_CARE, TruthTable
+from separatrix.core.wording import counted
 from separatrix.views.terminal.contradiction import grid
-from separatrix.views.terminal.parts import counted, inferred, text
+from separatrix.views.terminal.parts import inferred, text
 
 _MOST_ROWS = 8
 _MOST_COLUMNS = 6

@@ -1,0 +1,29 @@
+"""Counts and lists as people read them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from separatrix.core.arrays import Array
+
+
+def plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {plural(noun, count)}"
+
+
+def listed(items: Sequence[Any] | Array, most: int, spell: Callable[[Any], str] = str) -> str:
+    """Such as "1, 2, 3 and 40 more"."""
+    shown = ", ".join(map(spell, items[:most]))
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def row_list(numbers: Sequence[int] | Array, most: int = 10) -> str:
+    return f"{plural('row', len(numbers))} {listed(numbers, most)}"
+
+
+def bracketed(items: Sequence[Any] | Array, most: int, spell: Callable[[Any], str]) -> str:
+    """Such as "(1, 2, 3, ...)"."""
+    return f"({', '.join(map(spell, items[:most]))}{', ...' * (len(items) > most)})"
