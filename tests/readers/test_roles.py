@@ -93,3 +93,20 @@ def test_rows_with_no_target_are_left_out_and_said():
 def test_too_many_categories_are_refused():
     with pytest.raises(InputError, match="too many categories"):
         read(np.arange(10_001), np.arange(10_001) % 2, categorical=1)
+
+
+@pytest.mark.parametrize("extra", [",,,", "Total,,21,", "Total,210,21,"])
+def test_a_row_with_no_target_does_not_hide_an_id(tmp_path, extra):
+    lines = [f"car {i},{10 * i},{i % 3},{i % 2}" for i in range(1, 7)]
+    path = tmp_path / "cars.csv"
+    path.write_text("\n".join(["name,id,size,sold", *lines, extra, ",,0,"]))
+    assert names(read(path)) == ["size"]
+
+
+@pytest.mark.parametrize("keep_case", [False, True])
+def test_an_accent_is_the_same_however_it_is_encoded(tmp_path, keep_case):
+    path = tmp_path / "drinks.csv"
+    path.write_text("x,y\n1,caf\u00e9\n2,cafe\u0301\n3,caf\u00e9\n4,tea\n", encoding="utf-8")
+    data = read(path, keep_case=keep_case)
+    assert data.labels == ("caf\u00e9", "tea")
+    assert not any("case" in str(inference) for inference in data.inferences)

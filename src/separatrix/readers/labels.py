@@ -1,6 +1,7 @@
 """The order of categories, and whether a column of numbers holds classes."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,6 +48,11 @@ def distinct_codes(values: Array) -> tuple[Array, list[Any]]:
     distinct = np.unique(values)
     labels = [label if label == label else None for label in distinct.tolist()]
     return distinct.searchsorted(values), labels
+
+
+def text_key(text: str, *, keep_case: bool = False) -> str:
+    """Equal for texts that are one label. An accent may be part of its letter, or follow it."""
+    return unicodedata.normalize("NFC", text if keep_case else text.casefold())
 
 
 def truth_value(label: Label) -> int | None:

@@ -12,7 +12,7 @@ from separatrix.core.dataset import GAP_CODE, Column, Dataset, Inference, Label
 from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput
 from separatrix.core.errors import InputError
 from separatrix.readers.data import as_table, open_source
-from separatrix.readers.labels import truth_value
+from separatrix.readers.labels import text_key, truth_value
 from separatrix.readers.options import DataOptions
 from separatrix.readers.roles import labelled_rows
 from separatrix.readers.selection import find_columns, find_targets, name_key
@@ -205,7 +205,7 @@ def _codes(labels: Sequence[Label], known: Sequence[Label]) -> list[int | None]:
 
 
 def _spelling(label: Label) -> str:
-    text = str(label).strip().casefold()
+    text = text_key(str(label).strip())
     number = re.fullmatch(r"(?:\+|(-))?0*(\d+)(?:\.0*)?", text)
     return f"{number[1] or ''}{number[2]}" if number else text
 

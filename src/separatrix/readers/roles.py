@@ -18,6 +18,7 @@ MAX_CATEGORIES = 10_000
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|index|idx)|row|no\.?|nr\.?|#|unnamed: 0)|.*[a-z]I[dD]")
 _ROWS_OF_A_COUNTER = 10
+_ROWS_OF_NAMES = 4
 _FEW_CATEGORIES = 20
 
 
@@ -41,7 +42,7 @@ def to_dataset(table: Table, options: DataOptions, keep_numeric_ids: bool = Fals
     }
     if table.block is None:
         kept = {*categorical, *find_columns(table, options.get("keep"), "--keep")}
-        inputs = _useful(table, inputs, kept, keep_numeric_ids or table.curated)
+        inputs = _useful(table, inputs, target, kept, keep_numeric_ids or table.curated)
     _require_few_categories(table, [*inputs.values()], target)
     rows = labelled_rows(table, target)
     whole = table.block is not None and table.block.shape[1] == len(inputs) and not categorical
@@ -107,13 +108,14 @@ def labelled_rows(table: Table, target: Column) -> Array | None:
 
 
 def _useful(
-    table: Table, inputs: dict[int, Column], kept: set[int], keep_numbers: bool
+    table: Table, inputs: dict[int, Column], target: Column, kept: set[int], keep_numbers: bool
 ) -> dict[int, Column]:
     """The inputs without ids and empty columns, unless that would leave none."""
+    labelled = np.flatnonzero(~target.gaps)  # A row of units or totals must not hide an id.
     reasons = {
         j: reason
         for j, column in inputs.items()
-        if j not in kept and (reason := _why_useless(column, j == 0, keep_numbers))
+        if j not in kept and (reason := _why_useless(column, labelled, j == 0, keep_numbers))
     }
     if len(reasons) == len(inputs):
         reasons = {}
@@ -125,16 +127,22 @@ def _useful(
     return {j: column for j, column in inputs.items() if j not in reasons}
 
 
-def _why_useless(column: Column, first: bool, keep_numbers: bool) -> str | None:
+def _why_useless(column: Column, rows: Array, first: bool, keep_numbers: bool) -> str | None:
     known = len(column.values) - int(column.gaps.sum())
     if not known:
         return "empty"
     if not column.categories:
-        return "id" if not keep_numbers and _is_numeric_id(column, first) else None
+        return "id" if not keep_numbers and _is_numeric_id(column, rows, first) else None
     count = len(column.categories)
     if count == 1 and known == len(column.values):
         return "constant"
-    return "id" if _is_nearly_unique(column) or count == len(column.values) >= 4 else None
+    return "id" if _is_nearly_unique(column) or _names_each_row(column, rows) else None
+
+
+def _names_each_row(column: Column, rows: Array) -> bool:
+    if not len(column.categories or ()) >= len(rows) >= _ROWS_OF_NAMES:
+        return False
+    return not column.gaps[rows].any() and len(np.unique(column.values[rows])) == len(rows)
 
 
 def _is_nearly_unique(column: Column) -> bool:
@@ -142,9 +150,11 @@ def _is_nearly_unique(column: Column) -> bool:
     return count > _FEW_CATEGORIES and 2 * count > int((~column.gaps).sum())
 
 
-def _is_numeric_id(column: Column, first: bool) -> bool:
+def _is_numeric_id(column: Column, rows: Array, first: bool) -> bool:
     """Distinct whole numbers under a name such as id, or a first column that counts the rows."""
-    values = column.values
+    if not first and not _ID_NAME.fullmatch(column.name):
+        return False
+    values = column.values[rows]
     if _ID_NAME.fullmatch(column.name) and len(values) > 2:
         return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
     counts = first and len(values) >= _ROWS_OF_A_COUNTER and values[0] in (0, 1)

@@ -12,7 +12,7 @@ from separatrix.core.dataset import GAP_CODE, Column
 from separatrix.readers import numerals
 from separatrix.readers.array_cells import DATE_NOTE, NUMBER_RANGE, CheckedFloats
 from separatrix.readers.dates import look_like_dates, seconds_since_1970
-from separatrix.readers.labels import category_column
+from separatrix.readers.labels import category_column, text_key
 from separatrix.readers.options import DateOrder, DecimalMark
 from separatrix.readers.table import Cells, Notes, quoted
 
@@ -98,9 +98,10 @@ class TextCells(Cells):
         first: dict[str, str] = {}
         labels: list[Any] = []
         for cell in spellings.to_list():
-            key = cell if self.keep_case else cell.casefold()
+            key = text_key(cell, keep_case=self.keep_case)
             labels.append(None if cell in numerals.GAPS else first.setdefault(key, cell))
-        if len(first) < len(labels) - labels.count(None):
+        as_cased = {text_key(s, keep_case=True) for s in spellings if s not in numerals.GAPS}
+        if len(first) < len(as_cased):
             notes.about(self.name, "upper and lower case alike in {}", "--keep-case")
         codes = self.text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int32)
         return category_column(self.name, codes.fill_null(GAP_CODE).to_numpy(), labels)
