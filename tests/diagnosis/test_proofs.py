@@ -41,6 +41,21 @@ def test_no_proof_is_claimed_where_one_unit_can_bend(options):
     assert settle(X, RING, **options) is None
 
 
+@pytest.mark.parametrize(
+    ("activation", "weights", "biases"),
+    [
+        ("gelu", [[4], [0]], [-5, -3]),
+        ("step", [[2], [2]], [-3, -1]),
+        ("relu", [[4], [2]], [-5, -1]),
+    ],
+)
+def test_no_proof_is_claimed_where_the_outputs_bend_the_border(activation, weights, biases):
+    x, y = [[0], [1], [2]], [0, 1, 0]
+    network = sx.Network((sx.Layer.exact(weights, biases, activation),))
+    assert choose_labels(network(x)).tolist() == y
+    assert settle_by_proof(Question(load_dataset(x, y), network.architecture)) is None
+
+
 def test_equal_rows_with_different_labels_refute_every_model():
     found = settle([[1, 2], [3, 4], [1, 2]], [0, 1, 1], hidden=50)
     assert (found.answer, found.rows, found.limits_architecture) == ("no", (1, 3), False)

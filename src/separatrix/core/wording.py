@@ -14,6 +14,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {plural(noun, count)}"
 
 
+def percent(share: float, digits: int = 0) -> str:
+    """Never 100% or 0% for a share that is not."""
+    if 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.{digits}%}"
+
+
 def listed(items: Sequence[Any] | Array, most: int, spell: Callable[[Any], str] = str) -> str:
     """Such as "1, 2, 3 and 40 more"."""
     shown = ", ".join(map(spell, items[:most]))

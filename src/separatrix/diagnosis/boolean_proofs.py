@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from separatrix.checks.goals import sums_decide
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.truth_table import TruthTable, numbered_inputs
@@ -43,7 +44,7 @@ def by_construction(question: Question) -> Representation | None:
     if network:
         return question.witnessed(network.to_exact().after_scaling(low, rise))
     # The bound is for one layer of step units under a threshold, and says nothing about others.
-    if steps and len(architecture.hidden) == 1 and architecture.output != "relu":
+    if steps and len(architecture.hidden) == 1 and sums_decide(architecture):
         bound = step_lower_bound(table, Budget(_STEP_WORK))
         if bound.units > architecture.hidden[0]:
             statement = f"it takes at least {bound.units} step units: {bound.reason}"

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from separatrix.checks.goals import sums_decide
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix, to_fraction
@@ -82,7 +83,7 @@ def _by_conflicts(question: Question) -> Representation | None:
 
 def _linear_kind(architecture: Architecture) -> str | None:
     """Why this network's two classes lie on the two sides of a plane, if they must."""
-    if architecture.output == "relu" and architecture.widths[-1] > 1:  # Ties at 0 bend the border.
+    if not sums_decide(architecture):
         return None
     if _is_linear(architecture):
         return "layers without activation are one layer, and " * bool(architecture.hidden)

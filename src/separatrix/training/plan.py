@@ -12,6 +12,7 @@ from separatrix.core.network import DEFAULT_LEAK, Activation, Architecture
 from separatrix.core.options import TrainingOptions
 from separatrix.core.recipe import Loss, Recipe, Stopping
 from separatrix.core.user_model import UserModel
+from separatrix.core.wording import counted
 
 MOST_PARAMETERS = 50_000_000
 USUAL_RATES = {"adam": 0.003, "rmsprop": 0.003, "sgd": 0.03, "lbfgs": 1.0}
@@ -47,7 +48,7 @@ class Plan:
         else:
             parts = [
                 f"{_OPTIMIZER_NAMES[recipe.optimizer]} at {recipe.lr:g}",
-                f"{recipe.epochs:,} epoch{'s' * (recipe.epochs > 1)}",
+                counted(recipe.epochs, "epoch"),
                 f"batches of {recipe.batch_size:,}",
             ]
         parts += [f"{recipe.loss} loss", f"l2 {recipe.l2:g}", f"{recipe.init} start"]

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from separatrix.core.evidence import SuccessRate
 from separatrix.core.options import TrainingOptions, as_flags
-from separatrix.core.wording import counted, row_list
+from separatrix.core.wording import counted, percent, row_list
 from separatrix.diagnosis.causes import Cause
 from separatrix.diagnosis.data_checks import Caution
 from separatrix.diagnosis.next_step import NextStep
@@ -25,14 +25,6 @@ class Answer:
     short: str
     basis: str
     evidence: str
-
-
-def percent(share: float) -> str:
-    """Never 100% or 0% for a share that is not."""
-    rounded = f"{share:.0%}"
-    if rounded in ("100%", "0%") and 0 < share < 1:
-        return f"{min(max(share, 0.001), 0.999):.1%}"
-    return rounded
 
 
 def score_text(result: Diagnosis, score: float) -> str:

@@ -6,7 +6,7 @@ from rich.console import Group
 from separatrix.api.train_seeds import SeedRuns
 from separatrix.core.dataset import Dataset
 from separatrix.core.evidence import SuccessRate
-from separatrix.core.wording import counted
+from separatrix.core.wording import counted, percent
 from separatrix.views.terminal.parts import inferred, text
 
 
@@ -16,7 +16,7 @@ def score_name(data: Dataset) -> str:
 
 def score_text(score: float, data: Dataset) -> str:
     if data.labels:
-        return f"{score:.1%}"
+        return percent(score, 1)
     return f"{score:.3f}" if score > -1000 else "< -1000"
 
 
@@ -43,7 +43,7 @@ def render(runs: SeedRuns) -> Group:
         *inferred(data.inferences),
         text(f"{runs.plan.network_text}; {runs.plan.recipe_text}"),
         text(
-            f"{rate.successes:,} of {counted(rate.trials, 'seed')} succeeded: {rate.rate:.1%} "
+            f"{rate.successes:,} of {counted(rate.trials, 'seed')} succeeded: {percent(rate.rate, 1)} "
             f"(95% interval {interval_text(rate)})."
             + (f" {diverged:,} diverged: lower lr." if diverged else ""),
             "bold",

@@ -3,7 +3,7 @@
 from rich.console import Group
 
 from separatrix.api.train import Training
-from separatrix.core.wording import counted
+from separatrix.core.wording import counted, percent
 from separatrix.training.splits import LEAST_ROWS_TO_HOLD_OUT
 from separatrix.views.terminal.parts import inferred, text
 
@@ -30,8 +30,7 @@ def render(result: Training) -> Group:
 def _score(result: Training, score: float) -> str:
     if not result.data.labels:
         return f"R2 {score:.3f}" if score > -100 else "R2 below -100"
-    # Only a perfect score may read as 100%.
-    return f"{score if score == 1 else min(score, 0.999):.1%} accuracy"
+    return f"{percent(score, 1)} accuracy"
 
 
 def _held_out(result: Training) -> str:
