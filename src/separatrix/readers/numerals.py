@@ -66,6 +66,8 @@ def numerals(text: pl.Series, mark: DecimalMark) -> pl.Series:
     if mark == "comma":
         return _undressed(text, mark)
     dressed = (~text.cast(pl.Float64, strict=False).is_finite().fill_null(False)).arg_true()
+    if dressed.is_empty():  # Compiling the patterns would cost more than reading the column.
+        return text
     return text.clone().scatter(dressed, _undressed(text.gather(dressed), mark))
 
 

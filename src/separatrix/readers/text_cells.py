@@ -75,7 +75,8 @@ class TextCells(Cells):
                 truths = (words == "true").cast(pl.Float64).set(self._gaps, None)
                 return Column(self.name, truths.to_numpy())
         plain = self._numerals
-        self._refuse(self._unread, "a number", self._advice_on_words())
+        if self._unread.any():
+            self._refuse(self._unread, "a number", self._advice_on_words())
         length = plain.str.len_bytes()
         self._refuse(length > numerals.MAX_DIGITS, f"at most {numerals.MAX_DIGITS:,} digits")
         floats = numerals.nearest_floats(plain)
@@ -140,6 +141,8 @@ class TextCells(Cells):
 
     @cached_property
     def _holds_dates(self) -> bool:
+        if not self._sample.cast(pl.Float64, strict=False).has_nulls():
+            return False
         return 2 * int(look_like_dates(self._sample).sum()) > len(self._sample)
 
     def _seconds(self) -> Array:
