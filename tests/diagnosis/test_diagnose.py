@@ -110,6 +110,10 @@ def test_pure_noise_is_not_called_a_fit():
     assert result.verdict == "undecided"
 
 
+def test_a_tiny_table_that_says_nothing_is_not_called_a_fit():
+    assert sx.diagnose([[1], [1], [1]], [0, 1, 1]).verdict == "undecided"
+
+
 def test_an_answer_repeats_at_any_thread_count():
     answers = []
     for threads in (1, 3):
@@ -171,7 +175,7 @@ def test_a_rare_class_is_not_hidden_behind_accuracy():
 @pytest.mark.parametrize(
     "flags",
     ["--lr 0", "--lr nan", "--hidden 4 0", "--epochs 0", "--seeds 0", "--budget -1", "--l2 -1",
-     "--hidden 99999 99999", "--seeds 100000000", "--activation swish", "--dropout 1"],
+     "--hidden 99999 99999", "--seeds 100000000", "--activation swish", "--dropout 1", "--fitted"],
 )  # fmt: skip
 def test_bad_flags_get_one_message(cli, flags):
     run = cli("diagnose", "xor", *flags.split())

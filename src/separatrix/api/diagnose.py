@@ -53,6 +53,8 @@ def diagnose(
     """
     keywords: dict[str, Any] = dict(options)
     own_model = None
+    if model is None and fitted is not None:
+        raise InputError("--fitted and --no-fitted are about a model: give one with --model")
     if model is not None:
         from separatrix.readers.user_model import read_user_model
 

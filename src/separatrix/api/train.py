@@ -20,7 +20,7 @@ from separatrix.readers.options import DataOptions
 from separatrix.training.engine import History
 from separatrix.training.fit import EncodedSplit, Fit, fit, start_trainer
 from separatrix.training.options import split_options
-from separatrix.training.plan import Plan, make_plan
+from separatrix.training.plan import USUAL_RATES, Plan, make_plan
 from separatrix.training.splits import Split, can_hold_out, make_splits
 from separatrix.training.threads import run_tasks
 
@@ -151,7 +151,8 @@ def _best_seed(fitted: Fit) -> int:
     if failed.all():
         recipe = trainer.recipe
         scaling = "" if recipe.scale_inputs else ", or leave out --no-scale"
-        raise DivergenceError(f"training diverged. Try --lr {recipe.lr / 10:g} or less{scaling}.")
+        lower = min(recipe.lr / 10, USUAL_RATES[recipe.optimizer])
+        raise DivergenceError(f"training diverged. Try --lr {lower:g} or less{scaling}.")
     return int(np.lexsort((losses, -fitted.train_scores, failed))[0])
 
 

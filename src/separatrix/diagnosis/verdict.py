@@ -265,6 +265,6 @@ class Judge:
         if gaps and gaps[0].cost.value > _TOO_LARGE_TO_IGNORE * self.matter:
             return Gap("undecided", "overlap", gaps[0].cost, gaps[0].better)
         trials = (self.user, *self.evidence.recipes, *self.evidence.larger)
-        if self.user.holds_out and not any(map(self.learned_something, trials)):
+        if not any(map(self.learned_something, trials)):
             return Gap("undecided", "nothing-learned", nothing)
         return Gap("fits", "no-gap", nothing)

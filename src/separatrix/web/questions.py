@@ -10,7 +10,7 @@ from separatrix.api.separate import separate
 from separatrix.api.train_seeds import train_seeds
 from separatrix.core.errors import InputError
 from separatrix.core.options import TrainingOptions
-from separatrix.core.wording import counted
+from separatrix.core.wording import counted, percent
 from separatrix.training.engine import work_of
 from separatrix.training.plan import make_plan
 from separatrix.views import diagnosis_words as words
@@ -64,9 +64,9 @@ def try_seeds(problem: Problem, settings: Settings, steps: int) -> Message:
     affordable = _MOST_WORK_FOR_ONE_SEED // work_of(architecture, data.rows, settings.batch_size)
     epochs = max(min(_epochs(problem, settings, steps), affordable), 1)
     runs = train_seeds(data, **settings.training | TrainingOptions(epochs=epochs, seeds=SEEDS))
-    low, high = map(words.percent, runs.success_rate.interval)
+    low, high = map(percent, runs.success_rate.interval)
     measure, best = "accuracy" if data.labels else "R²", runs.best
-    score = words.percent(best.score) if data.labels else f"{best.score:.3g}"
+    score = percent(best.score) if data.labels else f"{best.score:.3g}"
     goal = "gets every row right" if data.is_complete else "comes close to the best one"
     diverged = f" {counted(int(runs.diverged.sum()), 'seed')} diverged." * bool(runs.diverged.any())
     scores = runs.scores.clip(0, 1)

@@ -9,10 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from separatrix.core.errors import InputError
 from separatrix.core.options import as_flags
-from separatrix.core.wording import counted
+from separatrix.core.wording import counted, percent
 from separatrix.diagnosis.result import Diagnosis
 from separatrix.diagnosis.trial import FLOOR, Trial
-from separatrix.views.diagnosis_words import percent
 from separatrix.views.palette import FAINT, INK, MUTED, class_colour
 from separatrix.views.plots.canvas import (
     Entry,

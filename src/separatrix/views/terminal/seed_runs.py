@@ -43,8 +43,8 @@ def render(runs: SeedRuns) -> Group:
         *inferred(data.inferences),
         text(f"{runs.plan.network_text}; {runs.plan.recipe_text}"),
         text(
-            f"{rate.successes:,} of {counted(rate.trials, 'seed')} succeeded: {percent(rate.rate, 1)} "
-            f"(95% interval {interval_text(rate)})."
+            f"{rate.successes:,} of {counted(rate.trials, 'seed')} succeeded: "
+            f"{percent(rate.rate, 1)} (95% interval {interval_text(rate)})."
             + (f" {diverged:,} diverged: lower lr." if diverged else ""),
             "bold",
         ),
