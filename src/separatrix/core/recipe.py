@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from separatrix.core.dataset import Dataset
+from separatrix.core.network import Activation
+
 Optimizer: TypeAlias = Literal["adam", "sgd", "rmsprop", "lbfgs"]
 Loss: TypeAlias = Literal["cross-entropy", "squared", "absolute"]
 Init: TypeAlias = Literal["glorot", "he", "torch", "zeros"]
+
+
+def usual_loss(data: Dataset, output: Activation) -> Loss:
+    return "cross-entropy" if data.labels and output in ("sigmoid", "softmax") else "squared"
 
 
 @dataclass(frozen=True)

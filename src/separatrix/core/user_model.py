@@ -8,7 +8,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset, Task
 from separatrix.core.errors import InputError
 from separatrix.core.network import Activation, Architecture, Network
-from separatrix.core.recipe import Recipe
+from separatrix.core.recipe import Recipe, usual_loss
 
 Library: TypeAlias = Literal["separatrix", "scikit-learn", "pytorch", "keras", "file"]
 
@@ -59,8 +59,7 @@ class UserModel:
             output = "softmax" if outputs > 1 else "sigmoid"
         recipe = self.recipe
         if "loss" in self.assumed:
-            gives_odds = bool(classes) and output in ("sigmoid", "softmax")
-            recipe = replace(recipe, loss="cross-entropy" if gives_odds else "squared")
+            recipe = replace(recipe, loss=usual_loss(data, output))
         architecture = replace(
             self.architecture,
             widths=(inputs, *hidden, outputs),

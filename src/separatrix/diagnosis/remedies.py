@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from separatrix.core.recipe import usual_loss
 from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.symptoms import Symptoms, decades_off_scale, inputs_off_scale
 from separatrix.diagnosis.trial import Changes
@@ -13,7 +14,6 @@ from separatrix.training.plan import (
     Plan,
     epochs_for,
     one_digit,
-    usual_loss,
     usual_output,
     usual_recipe,
 )

@@ -10,7 +10,7 @@ from separatrix.core.encoding import CategoryInput
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.network import DEFAULT_LEAK, Activation, Architecture
 from separatrix.core.options import TrainingOptions
-from separatrix.core.recipe import Loss, Recipe, Stopping
+from separatrix.core.recipe import Recipe, Stopping, usual_loss
 from separatrix.core.user_model import UserModel
 from separatrix.core.wording import counted
 
@@ -102,10 +102,6 @@ def usual_hidden(data: Dataset) -> tuple[int, ...]:
 
 def usual_output(data: Dataset) -> Activation:
     return "identity" if not data.labels else "sigmoid" if len(data.labels) == 2 else "softmax"
-
-
-def usual_loss(data: Dataset, output: Activation) -> Loss:
-    return "cross-entropy" if data.labels and output in ("sigmoid", "softmax") else "squared"
 
 
 def _architecture(
