@@ -8,7 +8,7 @@ from sklearn.linear_model import Perceptron
 import separatrix as sx
 from separatrix.api import trace as module
 from separatrix.core.steps import Cycle
-from separatrix.training import perceptron_run
+from separatrix.training.perceptron import run as perceptron_run
 
 THREE_ROWS = [[1, 1], [0, 0], [1, 0]], [1, 0, 0]
 

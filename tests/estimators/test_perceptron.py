@@ -8,8 +8,8 @@ from sklearn import linear_model
 
 import separatrix as sx
 from separatrix.core.steps import Rule
-from separatrix.training import perceptron_fit
-from separatrix.training.perceptron_rule import perceptron_steps
+from separatrix.training.perceptron import fit as perceptron_fit
+from separatrix.training.perceptron.rule import perceptron_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

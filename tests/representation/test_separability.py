@@ -59,10 +59,10 @@ def test_order_units_and_origin_change_no_answer(family):
 @pytest.mark.parametrize(
     ("module", "name", "value"),
     [
-        (rescaling, "_MOST_STRETCHES", 0),
-        (least_distance, "_MOST_WORK_AT_ONCE", 0),
+        (rescaling, "_MAX_STRETCHES", 0),
+        (least_distance, "_MAX_WORK_AT_ONCE", 0),
         (float_search, "_NEWTON_COLUMNS", 1),
-        (float_search, "_MOST_ROUNDS", 0),
+        (float_search, "_MAX_ROUNDS", 0),
     ],
 )
 def test_the_methods_for_hard_or_large_tables_agree_on_small_ones(monkeypatch, module, name, value):

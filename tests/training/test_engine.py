@@ -67,7 +67,7 @@ def test_gradient_of_each_output_and_loss(output, loss, alone):
 def test_gradient_through_blas():
     x, y = table(530, 300, 3)
     trainer = trainer_for((300, 250, 250, 3), ("tanh", "tanh", "softmax"))
-    assert layout.LEAST_WEIGHTS_FOR_BLAS <= 250 * 250
+    assert layout.MIN_WEIGHTS_FOR_BLAS <= 250 * 250
     assert_gradient_matches_differences(trainer, Examples.of(x, y, dtype=float))
 
 

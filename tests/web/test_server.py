@@ -65,7 +65,7 @@ def test_only_static_files_are_served(served):
 
 
 def test_tabs_are_bounded(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_TABS", 1)
+    monkeypatch.setattr(limits, "MAX_TABS", 1)
     with playground(port=0, browser=False) as server, live(server.url) as first:
         first.recv()
         with live(server.url) as second, pytest.raises(ConnectionClosed, match="tabs are open"):

@@ -223,7 +223,7 @@ def test_a_refused_command_changes_nothing(verb, arguments, words):
 
 
 def test_uploads_are_bounded(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_UPLOAD_BYTES", 100)
+    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 100)
     assert "too many bytes" in Tab().upload(mixed_table())
 
 

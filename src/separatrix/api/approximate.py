@@ -18,7 +18,7 @@ from separatrix.core.progress import report_progress
 from separatrix.core.result import Result
 from separatrix.exporters.model_file import network_to_json
 from separatrix.representation.constructions.approximation import (
-    MOST_INPUTS,
+    MAX_INPUTS,
     Samples,
     build_approximation,
     grid_points,
@@ -108,7 +108,7 @@ def approximate(
     activation = training.get("activation", "relu")
     if activation == "identity":
         raise InputError("identity units make a linear network. Choose another activation.")
-    ends, values = checked_box(box, MOST_INPUTS).astype(float), partial(_values, function)
+    ends, values = checked_box(box, MAX_INPUTS).astype(float), partial(_values, function)
     grid = Samples.of(values, grid_points(ends))
     network = build_approximation(values, ends, grid, tolerance, activation)
     result = Approximation(network, grid.largest_error(network), float(tolerance), grid, None)

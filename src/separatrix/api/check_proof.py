@@ -8,11 +8,11 @@ from separatrix.checks.proof import proof_faults
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.proof import Plane, Proof
 from separatrix.core.result import Result
+from separatrix.core.wording import listed
 from separatrix.readers.json_values import JsonValue
 from separatrix.readers.labelled_rows import label_code, load_labelled_rows
 from separatrix.readers.options import DataOptions
 from separatrix.readers.proof_file import read_proof
-from separatrix.readers.table import listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +58,7 @@ def check_proof(
     if [label_code(rows.labels, label) for label in labels] == list(range(len(rows.labels))):
         faults = tuple(proof_faults(proof, rows))
     else:
-        then, now = listing(labels, 12), listing(rows.labels, 12)
+        then, now = listed(labels, 12), listed(rows.labels, 12)
         faults = (f"the proof is about the labels {then}, and the data has {now}",)
     return ProofCheck(rows, tuple(_claims(proof)), faults)
 

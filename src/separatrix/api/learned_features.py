@@ -16,7 +16,7 @@ from separatrix.core.result import Result
 from separatrix.readers.options import DataOptions
 from separatrix.representation.features import Readout, read_classes, read_numbers
 
-MOST_LAYER_CELLS = 200_000_000
+MAX_LAYER_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +66,7 @@ def learned_features(
     rows = model_rows(model, data, y, **options)
     network, target = rows.network, rows.target
     cells = rows.count * max(network.architecture.widths)
-    require_at_most(cells, MOST_LAYER_CELLS, "rows times units in a layer", "Use fewer rows.")
+    require_at_most(cells, MAX_LAYER_CELLS, "rows times units in a layer", "Use fewer rows.")
     if not np.ptp(target.values):
         raise InputError(f"the target {target.name!r} is the same on every row")
     layers = []

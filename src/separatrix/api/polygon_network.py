@@ -14,7 +14,7 @@ from separatrix.exporters.model_file import network_to_json
 from separatrix.representation.constructions.convex_parts import Outline, convex_parts
 from separatrix.representation.constructions.polygons import union_network
 
-MOST_CORNERS = 1_000
+MAX_CORNERS = 1_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +57,7 @@ def polygon_network(*polygons: Any, holes: Iterable[Any] = ()) -> PolygonNetwork
         raise InputError("expected at least one polygon")
     kept, cut = _named_corners(polygons, "polygon"), _named_corners(holes, "hole")
     everything = [*kept.values(), *cut.values()]
-    require_at_most(sum(map(len, everything)), MOST_CORNERS, "corners")
+    require_at_most(sum(map(len, everything)), MAX_CORNERS, "corners")
     unit = math.lcm(*(number.denominator for corners in everything for number in corners.flat))
 
     def cut_up(named: dict[str, Array]) -> list[Outline]:

@@ -11,7 +11,7 @@ from separatrix.core.result import Result
 from separatrix.exporters.model_file import network_to_json
 from separatrix.representation.constructions.sawtooth import deep_sawtooth, shallow_sawtooth
 
-MOST_DEPTH = 16
+MAX_DEPTH = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +57,6 @@ def sawtooth(depth: int = 3) -> Sawtooth:
     """
     if not isinstance(depth, Integral) or depth < 1:
         raise InputError.at("--depth", expected="a whole number of 1 or more", found=repr(depth))
-    require_at_most(depth, MOST_DEPTH, "layers in a sawtooth")
+    require_at_most(depth, MAX_DEPTH, "layers in a sawtooth")
     deep, shallow = deep_sawtooth(int(depth)), shallow_sawtooth(int(depth))
     return Sawtooth(linear_pieces(deep, (0, 1)), linear_pieces(shallow, (0, 1)))

@@ -21,7 +21,7 @@ from separatrix.training.splits import can_hold_out
 from separatrix.training.sweep import Grid, Setting
 from separatrix.training.threads import using_threads
 
-MOST_RUNS = 2_000_000
+MAX_RUNS = 2_000_000
 USUAL_SEEDS_WITH_FOLDS = 16
 
 
@@ -76,7 +76,7 @@ def sweep(
 
     dataset = load_dataset(data, y, **reading)
     settings = [_setting(dataset, fixed, values) for values in combinations]
-    require_at_most(sum(len(s.seeds) for s in settings), MOST_RUNS, "seeds in all settings")
+    require_at_most(sum(len(s.seeds) for s in settings), MAX_RUNS, "seeds in all settings")
     grid = Grid(dataset, settings, fixed.get("seed", 0))
     with using_threads(threads):
         result = _run(grid, Checkpoint(grid, kept, resume=resume), cluster)

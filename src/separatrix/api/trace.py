@@ -18,8 +18,8 @@ from separatrix.core.steps import Rule, Ties
 from separatrix.readers.json_values import JsonValue
 from separatrix.readers.labelled_rows import load_labelled_rows, positive_code
 from separatrix.readers.options import DataOptions
-from separatrix.training.perceptron_rule import perceptron_steps, predict
-from separatrix.training.perceptron_run import follow
+from separatrix.training.perceptron.rule import perceptron_steps, predict
+from separatrix.training.perceptron.run import follow
 
 Number: TypeAlias = Fraction | float | str
 

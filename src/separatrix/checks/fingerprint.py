@@ -11,7 +11,7 @@ from separatrix.core.exact import fraction_text, to_fraction
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.proof import Fingerprint
 
-_MOST_CHECKSUMS = 1000
+_MAX_CHECKSUMS = 1000
 
 
 def fingerprint(rows: LabelledRows) -> Fingerprint:
@@ -33,7 +33,7 @@ def fingerprint(rows: LabelledRows) -> Fingerprint:
 
 
 def _block_size(rows: int) -> int:
-    return -(-rows // _MOST_CHECKSUMS)
+    return -(-rows // _MAX_CHECKSUMS)
 
 
 def _content(rows: LabelledRows, positions: Array, used: Array) -> bytes:

@@ -8,13 +8,13 @@ from separatrix.core.arrays import Array
 from separatrix.core.truth_table import DONT_CARE, MAX_TABLE_CELLS, TruthTable
 
 # A table that lists a smaller share of its cube than this has hardly any neighbouring rows.
-_LEAST_DENSITY = 1 / 64
+_MIN_DENSITY = 1 / 64
 
 
 def as_cube(table: TruthTable) -> Array | None:
     """The outputs with an axis for each input, (2, ..., 2, outputs); None for a thin sample."""
     (rows, inputs), outputs = table.inputs.shape, table.outputs.shape[1]
-    if 2**inputs > min(rows / _LEAST_DENSITY, MAX_TABLE_CELLS / outputs):
+    if 2**inputs > min(rows / _MIN_DENSITY, MAX_TABLE_CELLS / outputs):
         return None
     cube = np.full((*(2,) * inputs, outputs), DONT_CARE, np.int8)
     cube[tuple(table.inputs.T)] = table.outputs

@@ -13,7 +13,7 @@ from separatrix.core.dataset import Column, Dataset, ExactRows, Label
 from separatrix.core.exact import ExactMatrix
 
 _BLOCK_CELLS = 2**18
-_LEAST_BLOCK_ROWS = 1024
+_MIN_BLOCK_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Encoding:
     ) -> Iterator[tuple[slice, Array]]:
         """The same inputs, so few rows at a time that columns turn into rows inside the cache."""
         count = len(columns[0].values) if columns else 0
-        for rows in row_blocks(count, self._width, _BLOCK_CELLS, least_rows=_LEAST_BLOCK_ROWS):
+        for rows in row_blocks(count, self._width, _BLOCK_CELLS, least_rows=_MIN_BLOCK_ROWS):
             transposed = np.empty((self._width, rows.stop - rows.start), dtype)
             start = 0
             for spec, column in zip(self.inputs, columns, strict=True):

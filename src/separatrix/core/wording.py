@@ -21,10 +21,11 @@ def percent(share: float, digits: int = 0) -> str:
     return f"{share:.{digits}%}"
 
 
-def listed(items: Sequence[Any] | Array, most: int, spell: Callable[[Any], str] = str) -> str:
-    """Such as "1, 2, 3 and 40 more"."""
-    shown = ", ".join(map(spell, items[:most]))
-    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+def listed(items: Sequence[Any] | Array, most: int = 3, spell: Callable[[Any], str] = str) -> str:
+    """Such as "1, 2, 3 and 40 more", but never "and 1 more", which saves nothing."""
+    if len(items) <= most + 1:
+        return ", ".join(map(spell, items))
+    return f"{', '.join(map(spell, items[:most]))} and {len(items) - most:,} more"
 
 
 def row_list(numbers: Sequence[int] | Array, most: int = 10) -> str:

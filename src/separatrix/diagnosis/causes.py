@@ -9,7 +9,7 @@ from separatrix.diagnosis.trial import Changes, Trial
 
 _PURPOSE = "one change at a time"
 # Seven seeds of eight.
-_MOST_SEEDS = 0.87
+_NEARLY_ALL_SEEDS = 0.87
 _SEEDS_FOR_RARE_FAILURES = 32
 
 
@@ -28,7 +28,7 @@ class _Search:
     def __init__(self, lab: Lab, goal: float, mostly_works: bool) -> None:
         self.lab, self.goal = lab, goal
         # Where most seeds succeed already, a few lucky ones must not pass for a cure.
-        self.share = 0.95 if lab.data.is_complete or mostly_works else _MOST_SEEDS
+        self.share = 0.95 if lab.data.is_complete or mostly_works else _NEARLY_ALL_SEEDS
         self.most_seeds = _SEEDS_FOR_RARE_FAILURES if mostly_works else 0
 
     def closes(self, trial: Trial | None) -> bool:

@@ -14,7 +14,7 @@ from separatrix.training.success import majority_share
 
 _SAMPLE = 20_000
 _GIVEAWAY = 0.99
-_SHIFT_SIGNIFICANCE, _LEAST_SHIFT = 0.001, 0.2
+_SHIFT_SIGNIFICANCE, _MIN_SHIFT = 0.001, 0.2
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def shifted_columns(data: Dataset, test: Dataset) -> Iterator[Caution]:
         np.log(2 * len(distances) / _SHIFT_SIGNIFICANCE) / 2 * (1 / data.rows + 1 / test.rows)
     )
     name = max(distances, key=lambda key: distances[key])
-    if distances[name] > max(chance, _LEAST_SHIFT):
+    if distances[name] > max(chance, _MIN_SHIFT):
         yield Caution("shifted", distances[name], name)
 
 

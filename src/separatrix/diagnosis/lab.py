@@ -16,7 +16,7 @@ from separatrix.core.user_model import UserModel
 from separatrix.diagnosis.trial import Changes, Runs, Trial
 from separatrix.training.engine import compile_engine, work_of
 from separatrix.training.fit import EncodedSplit, Fit, fit, row_scores
-from separatrix.training.layout import MOST_PARAMETERS_IN_SEED_LANES
+from separatrix.training.layout import MAX_PARAMETERS_IN_SEED_LANES
 from separatrix.training.plan import Plan, make_plan
 from separatrix.training.splits import Split, make_splits
 from separatrix.training.threads import run_tasks, thread_count
@@ -81,7 +81,7 @@ class Lab:
 
     def fewest_seeds(self, plan: Plan) -> int:
         """Small networks train eight at a time, so fewer would save nothing."""
-        return _SEEDS if plan.architecture.parameters <= MOST_PARAMETERS_IN_SEED_LANES else 1
+        return _SEEDS if plan.architecture.parameters <= MAX_PARAMETERS_IN_SEED_LANES else 1
 
     def seeds_within(self, plan: Plan, work: float, most: int) -> int:
         group = self.fewest_seeds(plan)

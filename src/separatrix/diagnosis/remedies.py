@@ -21,7 +21,7 @@ from separatrix.training.plan import (
 # A setting this many powers of ten from the usual is an obvious suspect.
 SUSPECT = 0.7
 LONG_RUN = 4
-_MOST_ALLOWANCES = 2.5
+_MAX_ALLOWANCES = 2.5
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def lasting(lab: Lab, changes: Changes, length: float) -> dict[str, Any]:
     rows = lab.data.rows
     steps = length * steps_of(replace(lab.plan, recipe=usual_recipe(lab.data)), rows)
     plan = lab.plan_with({**changes, "epochs": 1})
-    affordable = _MOST_ALLOWANCES * lab.allowance / (lab.cost(plan) / 2) / lab.fewest_seeds(plan)
+    affordable = _MAX_ALLOWANCES * lab.allowance / (lab.cost(plan) / 2) / lab.fewest_seeds(plan)
     epochs = min(steps / steps_of(plan, rows), affordable)
     return {**changes, "epochs": epochs_for(epochs, 1, 1)}
 
@@ -159,7 +159,7 @@ def applied(lab: Lab, remedies: Iterable[Remedy], length: float = LONG_RUN) -> l
     if "epochs" in by_name:
         longer = lasting(lab, changes, length)
         own = lab.plan_with(changes)
-        costly = lab.cost(own) > _MOST_ALLOWANCES * lab.allowance
+        costly = lab.cost(own) > _MAX_ALLOWANCES * lab.allowance
         changes = longer if costly or longer["epochs"] > own.recipe.epochs else changes
     if by_name.keys() & {"lr", "optimizer"}:
         return [{**changes, "lr": lr} for lr in rates_for(lab.plan_with(changes))]

@@ -31,8 +31,8 @@ from separatrix.estimators.labels import (
 from separatrix.estimators.linear import LinearClassifier, dense
 from separatrix.estimators.plateau import is_separable
 from separatrix.readers.sklearn_recipe import perceptron_penalties
-from separatrix.training.perceptron_fit import FloatRule, Perceptrons, Weights
-from separatrix.training.pocket import Pocket
+from separatrix.training.perceptron.fit import FloatRule, Perceptrons, Weights
+from separatrix.training.perceptron.pocket import Pocket
 from separatrix.training.rows import Rows
 from separatrix.training.threads import using_threads
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix
-from separatrix.training.perceptron_fit import Perceptrons
+from separatrix.training.perceptron.fit import Perceptrons
 
-MOST_CELLS_TO_DECIDE = 5_000_000
+MAX_CELLS_TO_DECIDE = 5_000_000
 # Multiplications: a few hundredths of a second, and as many again as training has taken.
-_LEAST_BUDGET = 5 * 10**7
+_MIN_BUDGET = 5 * 10**7
 
 
 def is_separable(perceptrons: Perceptrons) -> bool | None:
@@ -22,11 +22,11 @@ def is_separable(perceptrons: Perceptrons) -> bool | None:
         return None
     counted = np.arange(rows.count) if rows.weights is None else np.flatnonzero(rows.weights)
     width = rows.inputs.shape[1]
-    work = _LEAST_BUDGET + perceptrons.epochs_done * len(units) * rows.count * width
+    work = _MIN_BUDGET + perceptrons.epochs_done * len(units) * rows.count * width
     unsettled = np.sort(units[units["mistakes"] > 0], order="mistakes")["label"][::-1]
     # Noise shows in a few rows, which spares a look at all of them.
     for stride in dict.fromkeys([max(len(counted) // (20 * width + 200), 1), 1]):
-        if len(counted[::stride]) * width > MOST_CELLS_TO_DECIDE:
+        if len(counted[::stride]) * width > MAX_CELLS_TO_DECIDE:
             return None
         part = rows.take(counted[::stride])
         inputs = ExactMatrix(part.inputs.toarray() if part.is_sparse else part.inputs)

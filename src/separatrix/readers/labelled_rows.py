@@ -9,10 +9,11 @@ from separatrix.core.dataset import Label
 from separatrix.core.encoding import exact_rows
 from separatrix.core.errors import InputError
 from separatrix.core.labelled_rows import LabelledRows
+from separatrix.core.wording import listed
 from separatrix.readers.data import load_dataset
 from separatrix.readers.labels import truth_value
 from separatrix.readers.options import DataOptions
-from separatrix.readers.table import listing, quoted
+from separatrix.readers.table import quoted
 
 
 def load_labelled_rows(
@@ -86,6 +87,6 @@ def positive_code(rows: LabelledRows, wanted: Label | None) -> int | None:
         return None if is_all_negative else len(rows.labels) - 1
     code = label_code(rows.labels, wanted) if np.ndim(wanted) == 0 else None
     if code is None:
-        expected = f"one of the labels {listing([quoted(label) for label in rows.labels], 12)}"
+        expected = f"one of the labels {listed([quoted(label) for label in rows.labels], 12)}"
         raise InputError.at(f"{rows.source}, --positive", expected=expected, found=quoted(wanted))
     return code

@@ -18,8 +18,8 @@ BLANK = " "
 _DELIMITERS = ("\t", ";", "|", ",", BLANK)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": BLANK, "space": BLANK, "semicolon": ";"}
 _SAMPLE_CELLS = 5_000
-_LEAST_SAMPLE_ROWS = 30
-_MOST_SAMPLE_ROWS = 400
+_MIN_SAMPLE_ROWS = 30
+_MAX_SAMPLE_ROWS = 400
 _TITLE_ROWS = 100
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -113,8 +113,8 @@ def _sample(text: str, start: int, delimiter: str) -> list[Record]:
             if any(cells):
                 sample.append(record._replace(cells=cells))
                 size += len(cells)
-            enough = _SAMPLE_CELLS if len(sample) >= _LEAST_SAMPLE_ROWS else 3 * MAX_COLUMNS
-            if size > enough or len(sample) == _MOST_SAMPLE_ROWS:
+            enough = _SAMPLE_CELLS if len(sample) >= _MIN_SAMPLE_ROWS else 3 * MAX_COLUMNS
+            if size > enough or len(sample) == _MAX_SAMPLE_ROWS:
                 break
     except csv.Error:
         pass  # Under the right delimiter, reading the rows meets this again and reports it.

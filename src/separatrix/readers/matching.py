@@ -11,12 +11,13 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import GAP_CODE, Column, Dataset, Inference, Label
 from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput
 from separatrix.core.errors import InputError
+from separatrix.core.wording import listed, plural
 from separatrix.readers.data import as_table, open_source
 from separatrix.readers.labels import text_key, truth_value
 from separatrix.readers.options import DataOptions
 from separatrix.readers.roles import labelled_rows
 from separatrix.readers.selection import find_columns, find_targets, name_key
-from separatrix.readers.table import Cells, Notes, Table, listing, quoted
+from separatrix.readers.table import Cells, Notes, Table, quoted
 
 # Names that a program gave, and that say no more than a position does.
 _PLACEHOLDER = re.compile(r"[a-z]|(x|i|in|input|column)_?\d+")
@@ -152,8 +153,8 @@ def _by_position(
 def _missing(table: Table, names: list[str]) -> InputError:
     return InputError.at(
         table.name,
-        expected=f"the column{'s' * (len(names) > 1)} {listing([*map(quoted, names)], 5)}",
-        found=listing([*map(quoted, table.names)], 8),
+        expected=f"the {plural('column', len(names))} {listed([*map(quoted, names)], 5)}",
+        found=listed([*map(quoted, table.names)], 8),
     )
 
 
@@ -211,4 +212,4 @@ def _spelling(label: Label) -> str:
 
 
 def _one_of(labels: Sequence[Label]) -> str:
-    return f"one of {listing([*map(quoted, labels)], 8)}"
+    return f"one of {listed([*map(quoted, labels)], 8)}"

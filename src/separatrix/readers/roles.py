@@ -8,11 +8,12 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Dataset, Task
 from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.wording import listed
 from separatrix.readers.array_cells import TypedCells
 from separatrix.readers.labels import holds_classes
 from separatrix.readers.options import DataOptions
 from separatrix.readers.selection import find_columns, split_columns
-from separatrix.readers.table import MAX_CELLS, Cells, Notes, Table, listing
+from separatrix.readers.table import MAX_CELLS, Cells, Notes, Table
 
 MAX_CATEGORIES = 10_000
 
@@ -25,7 +26,7 @@ _FEW_CATEGORIES = 20
 def to_dataset(table: Table, options: DataOptions, keep_numeric_ids: bool = False) -> Dataset:
     positions, targets = split_columns(table, options.get("target"), options.get("drop"))
     if len(targets) > 1:
-        names = listing([table.columns[j].name for j in targets], 8)
+        names = listed([table.columns[j].name for j in targets], 8)
         raise InputError.at(
             table.name,
             expected="one target",
@@ -103,7 +104,7 @@ def labelled_rows(table: Table, target: Column) -> Array | None:
         table.notes.say(f"don't-care rows left out: {len(numbers):,}")
     else:
         rows = "rows" if len(numbers) > 1 else "row"
-        table.notes.say(f"{rows} {listing(numbers)} left out for a gap in the target")
+        table.notes.say(f"{rows} {listed(numbers)} left out for a gap in the target")
     return np.flatnonzero(~gaps)
 
 

@@ -7,7 +7,8 @@ from numbers import Integral
 from typing import Any
 
 from separatrix.core.errors import InputError
-from separatrix.readers.table import Table, listing, quoted
+from separatrix.core.wording import listed
+from separatrix.readers.table import Table, quoted
 
 
 def name_key(name: str) -> str:
@@ -43,7 +44,7 @@ def _find(table: Table, item: Any, flag: str) -> list[int]:
         f"{table.name}, {flag}",
         expected=f"a column's name or a number from 1 to {len(names)}",
         found=quoted(item),
-        advice=f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(names, 12)}.",
+        advice=f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(names, 12)}.",
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Inference
 from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.wording import listed
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 100_000
@@ -17,13 +18,6 @@ def require_size(rows: int, columns: int) -> None:
     require_at_most(rows, MAX_ROWS, "rows")
     require_at_most(columns, MAX_COLUMNS, "columns")
     require_at_most(rows * columns, MAX_CELLS, "cells")
-
-
-def listing(items: Sequence[object], most: int = 3) -> str:
-    """The first few items, and how many more there are."""
-    if len(items) <= most + 1:
-        return ", ".join(map(str, items))
-    return f"{', '.join(map(str, items[:most]))} and {len(items) - most:,} more"
 
 
 def quoted(cell: object) -> str:
@@ -50,7 +44,7 @@ class Notes:
     @property
     def inferences(self) -> tuple[Inference, ...]:
         return tuple(
-            Inference(remark.text.format(listing(columns, 2)), remark.flag) if columns else remark
+            Inference(remark.text.format(listed(columns, 2)), remark.flag) if columns else remark
             for remark, columns in self._columns.items()
         )
 

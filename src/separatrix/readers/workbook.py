@@ -9,8 +9,9 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook
 
 from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.wording import listed
 from separatrix.readers.source import MAX_FILE_BYTES
-from separatrix.readers.table import Notes, listing, quoted
+from separatrix.readers.table import Notes, quoted
 
 MAX_SHEET_CELLS = 100_000_000
 
@@ -62,5 +63,5 @@ def _title(titles: list[str], wanted: str | int, name: str) -> str:
         choices |= {title.casefold(): title for title in titles}
     if title := choices.get(str(wanted).casefold()):
         return title
-    expected = f"one of the sheets {listing(titles, 12)}, or its number"
+    expected = f"one of the sheets {listed(titles, 12)}, or its number"
     raise InputError.at(f"{name}, --sheet", expected=expected, found=quoted(wanted))

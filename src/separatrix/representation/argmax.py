@@ -15,7 +15,7 @@ from separatrix.representation.linear.float_search import spread_rows
 from separatrix.representation.linear.work import BudgetSpentError, charge
 from separatrix.representation.separability import decide_separability
 
-MOST_CONTEST_CELLS = 100_000_000
+MAX_CONTEST_CELLS = 100_000_000
 
 _PAIRS_PER_CLASS = 4
 _FIRST_CONTEST_CELLS = 20_000_000
@@ -114,7 +114,7 @@ def _jointly(
     first = spread_rows(len(codes) * (classes - 1), max(_FIRST_CONTEST_CELLS // width, 2 * width))
     rows, shifts = np.divmod(first, classes - 1)
     rivals = (codes[rows] + 1 + shifts) % classes
-    while len(rows) * width <= MOST_CONTEST_CELLS:
+    while len(rows) * width <= MAX_CONTEST_CELLS:
         report_progress(f"Looking for one layer for all {classes:,} classes")
         charge(budget, 10 * len(rows) * width + 4 * classes * inputs.floats.size)
         # With biases, any layer can be nudged off its ties. Without them, the tie rule matters.

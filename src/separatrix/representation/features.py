@@ -16,7 +16,7 @@ from separatrix.representation.argmax import decide_argmax
 from separatrix.representation.margin import largest_margin
 from separatrix.representation.mistakes import mistake_bounds
 
-MOST_CLASSES_FOR_A_MARGIN = 12
+MAX_CLASSES_FOR_A_MARGIN = 12
 
 _DECIDING_WORK = 5e9
 _REFINING_WORK = 1e9
@@ -82,7 +82,7 @@ def _between(layer: ArgmaxSeparator, winner: int, loser: int) -> Separator:
 def _least_margin(
     inputs: ExactMatrix, codes: Array, layer: ArgmaxSeparator, budget: Budget
 ) -> float | None:
-    if len(layer.biases) > MOST_CLASSES_FOR_A_MARGIN:
+    if len(layer.biases) > MAX_CLASSES_FOR_A_MARGIN:
         return None
     margins = []
     for first, second in combinations(range(len(layer.biases)), 2):

@@ -24,7 +24,7 @@ LEAST_WEIGHTS_WORK = 5e9
 _SOLVE_WORK = 3e6
 _NEARLY_WHOLE = Fraction(1, 10**6)
 _SHRINKING = Fraction(9, 10)
-_MOST_SHRINKING = 100
+_MAX_SHRINKING = 100
 
 
 def least_weights(
@@ -63,7 +63,7 @@ class _Search:
     def shrink(self) -> None:
         """Round ever smaller multiples of the first weights."""
         first, first_total, factor = self.best.weights, self.total, Fraction(1)
-        while self.total and factor * first_total > Fraction(self.total, _MOST_SHRINKING):
+        while self.total and factor * first_total > Fraction(self.total, _MAX_SHRINKING):
             self.offer([round(factor * w) for w in first])
             factor *= _SHRINKING
 

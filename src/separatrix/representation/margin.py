@@ -30,7 +30,7 @@ MARGIN_WORK = 2e10
 
 _DIGITS = 9
 _CLOSE_ENOUGH = 1 - Fraction(1, 10**7)
-_MOST_FLOAT_ROUNDS = 200
+_MAX_FLOAT_ROUNDS = 200
 
 # From points, of which the first few were in the last mix: a direction, and a mix of points.
 _Solver: TypeAlias = Callable[[Array, int, Budget], tuple[list[int] | None, dict[int, int]]]
@@ -101,7 +101,7 @@ class _Hull:
                     reached, corners = self._nearest_corners(direction)
                     low = max(low, reached)
                 corners = np.array(list(dict.fromkeys(map(tuple, [*kept, *corners]))))
-                if (turn and high == before) or turn == _MOST_FLOAT_ROUNDS:
+                if (turn and high == before) or turn == _MAX_FLOAT_ROUNDS:
                     solver = _exactly
                 turn += 1
         return low, high

@@ -18,8 +18,8 @@ from separatrix.representation.linear.work import charge, within
 from separatrix.representation.separability import decide_separability
 
 MISTAKES_WORK = 5e9
-MOST_EXHAUSTIVE_ROWS = 2_000
-MOST_EXHAUSTIVE_MISTAKES = 60
+MAX_EXHAUSTIVE_ROWS = 2_000
+MAX_EXHAUSTIVE_MISTAKES = 60
 
 _POOL_ROWS_PER_WEIGHT = 300
 _CONFLICTS_PER_TURN = 2_000
@@ -110,7 +110,7 @@ class _Search:
         SAT picks such rows. The rest is separable or yields new certificates, until none fit.
         """
         rows, most = len(self.positive), len(self.wrong)
-        is_small = rows <= MOST_EXHAUSTIVE_ROWS and most <= MOST_EXHAUSTIVE_MISTAKES
+        is_small = rows <= MAX_EXHAUSTIVE_ROWS and most <= MAX_EXHAUSTIVE_MISTAKES
         if not is_small or len(self.disjoint) == most:
             return
         from pysat.card import ITotalizer

@@ -23,7 +23,7 @@ from separatrix.training.kernels.records import (
     RUNNING,
 )
 from separatrix.training.layout import (
-    MOST_PARAMETERS_IN_SEED_LANES,
+    MAX_PARAMETERS_IN_SEED_LANES,
     Layout,
     aligned_zeros,
     layout_for,
@@ -86,7 +86,7 @@ class Trainer:
         self.architecture, self.recipe, self.scoring = architecture, recipe, scoring
         self.seeds = np.asarray(seeds, np.int64)
         self.dtype, self._alone = np.dtype(dtype), alone
-        self._seeds_in_lanes = architecture.parameters <= MOST_PARAMETERS_IN_SEED_LANES and not (
+        self._seeds_in_lanes = architecture.parameters <= MAX_PARAMETERS_IN_SEED_LANES and not (
             alone or sparse or recipe.optimizer == "lbfgs"
         )
         layout = self._layout

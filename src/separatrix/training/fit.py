@@ -17,8 +17,8 @@ from separatrix.training.examples import Examples, Scoring
 from separatrix.training.plan import Plan
 from separatrix.training.splits import Split, deal
 
-MOST_WEIGHTS_IN_ALL_SEEDS = 400_000_000
-MOST_LOSSES_IN_ALL_SEEDS = 500_000_000
+MAX_WEIGHTS_IN_ALL_SEEDS = 400_000_000
+MAX_LOSSES_IN_ALL_SEEDS = 500_000_000
 # The R2 of a run that overflowed, since JSON has no infinity.
 WORST_SCORE = -1e30
 
@@ -130,9 +130,9 @@ def require_trainable(plan: Plan, seeds: int) -> None:
         )
     advice = "Use fewer seeds at a time, and --seed to go on from there."
     weights = seeds * architecture.parameters
-    require_at_most(weights, MOST_WEIGHTS_IN_ALL_SEEDS, "weights in all seeds together", advice)
+    require_at_most(weights, MAX_WEIGHTS_IN_ALL_SEEDS, "weights in all seeds together", advice)
     losses = seeds * plan.recipe.epochs
-    require_at_most(losses, MOST_LOSSES_IN_ALL_SEEDS, "epochs in all seeds together", advice)
+    require_at_most(losses, MAX_LOSSES_IN_ALL_SEEDS, "epochs in all seeds together", advice)
 
 
 def start_trainer(

@@ -11,7 +11,7 @@ from separatrix.training.options import split_options
 
 Vary: TypeAlias = Mapping[str, Any] | Iterable[str]
 
-MOST_SETTINGS = 10_000
+MAX_SETTINGS = 10_000
 
 _TYPES = get_type_hints(TrainingOptions)
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -28,7 +28,7 @@ def settings_grid(vary: Vary, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
         if name in axes or name in fixed:
             raise InputError(f"{written} is given twice. Put all its values in one --vary.")
         axes[name] = _axis(name, values)
-    require_at_most(math.prod(map(len, axes.values())), MOST_SETTINGS, "settings in a sweep")
+    require_at_most(math.prod(map(len, axes.values())), MAX_SETTINGS, "settings in a sweep")
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 

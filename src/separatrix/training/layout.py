@@ -21,9 +21,9 @@ from separatrix.training.kernels.records import KNOBS, LAYER
 from separatrix.training.kernels.simd import VECTOR_BYTES
 
 # Past this many parameters, a block of seeds no longer fits the first-level cache.
-MOST_PARAMETERS_IN_SEED_LANES = 400
+MAX_PARAMETERS_IN_SEED_LANES = 400
 # From this many weights in a layer, BLAS's packing pays for itself.
-LEAST_WEIGHTS_FOR_BLAS = 50_000
+MIN_WEIGHTS_FOR_BLAS = 50_000
 _CHUNK_BYTES = 24_000
 _BLAS_CHUNK_ROWS = 512
 
@@ -60,7 +60,7 @@ class Layout:
         shapes = pairwise(self.architecture.widths)
         for (inputs, units), name in zip(shapes, self.architecture.activations, strict=True):
             method, gemm = SEED_LANES if self.seeds_in_lanes else ROW_LANES, 0
-            if method == ROW_LANES and inputs * units >= LEAST_WEIGHTS_FOR_BLAS:
+            if method == ROW_LANES and inputs * units >= MIN_WEIGHTS_FOR_BLAS:
                 method, gemm = BLAS, gemm_address(self.dtype)
             activation = ACTIVATIONS.index(name)
             leak = self.architecture.leak if name == "leaky-relu" else 0.0

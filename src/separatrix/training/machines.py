@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from separatrix.core.errors import InputError, MissingExtraError
 from separatrix.core.progress import report_progress
 from separatrix.training.engine import work_of
-from separatrix.training.layout import MOST_PARAMETERS_IN_SEED_LANES
+from separatrix.training.layout import MAX_PARAMETERS_IN_SEED_LANES
 from separatrix.training.plan import Plan
 from separatrix.training.threads import run_tasks, using_threads
 
@@ -19,7 +19,7 @@ T = TypeVar("T")
 _JOB_WORK = 10**9
 # Seeds train side by side in vector lanes, so a job holds a multiple of this many.
 _SEEDS_TOGETHER = 16
-_MOST_NUMBERS_IN_A_JOB = 10**7
+_MAX_NUMBERS_IN_A_JOB = 10**7
 _SECONDS_TO_CONNECT = 10
 
 
@@ -28,8 +28,8 @@ def seed_ranges(seeds: range, plan: Plan, rows: int) -> list[range]:
     architecture, recipe = plan.architecture, plan.recipe
     work = recipe.epochs * work_of(architecture, rows, recipe.batch_size)
     numbers = recipe.epochs + architecture.parameters
-    size = min(_JOB_WORK // work, _MOST_NUMBERS_IN_A_JOB // numbers)
-    together = _SEEDS_TOGETHER if architecture.parameters <= MOST_PARAMETERS_IN_SEED_LANES else 1
+    size = min(_JOB_WORK // work, _MAX_NUMBERS_IN_A_JOB // numbers)
+    together = _SEEDS_TOGETHER if architecture.parameters <= MAX_PARAMETERS_IN_SEED_LANES else 1
     size = max(size // together, 1) * together
     return [seeds[start : start + size] for start in range(0, len(seeds), size)]
 

@@ -10,9 +10,9 @@ import numpy as np
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.options import TrainingOptions
 
-MOST_LAYERS = 200
-MOST_SEEDS = 1_000_000
-MOST_EPOCHS = 10_000_000
+MAX_LAYERS = 200
+MAX_SEEDS = 1_000_000
+MAX_EPOCHS = 10_000_000
 
 _TYPES = get_type_hints(TrainingOptions)
 _RANGES: dict[str, tuple[str, Callable[[Any], bool]]] = {
@@ -38,7 +38,7 @@ def _checked_hidden(value: Any) -> tuple[int, ...]:
         return (0,)
     if not all(isinstance(width, Integral) and int(width) > 0 for width in widths):
         raise _refuse("hidden", "widths of 1 or more, or a single 0 for no hidden layer", value)
-    require_at_most(len(widths), MOST_LAYERS, "hidden layers")
+    require_at_most(len(widths), MAX_LAYERS, "hidden layers")
     return tuple(map(int, widths))
 
 
@@ -66,6 +66,6 @@ def _checked(name: str, value: Any) -> Any:
 def split_options(options: Mapping[str, Any]) -> tuple[TrainingOptions, dict[str, Any]]:
     """The training flags, checked, and the other keywords. A flag that is None is left out."""
     training = {k: _checked(k, v) for k, v in options.items() if k in _TYPES and v is not None}
-    require_at_most(training.get("seeds", 1), MOST_SEEDS, "seeds")
-    require_at_most(training.get("epochs", 1), MOST_EPOCHS, "epochs")
+    require_at_most(training.get("seeds", 1), MAX_SEEDS, "seeds")
+    require_at_most(training.get("epochs", 1), MAX_EPOCHS, "epochs")
     return cast(TrainingOptions, training), {k: v for k, v in options.items() if k not in _TYPES}

@@ -14,7 +14,7 @@ from separatrix.core.recipe import Recipe, Stopping, usual_loss
 from separatrix.core.user_model import UserModel
 from separatrix.core.wording import counted
 
-MOST_PARAMETERS = 50_000_000
+MAX_PARAMETERS = 50_000_000
 USUAL_RATES = {"adam": 0.003, "rmsprop": 0.003, "sgd": 0.03, "lbfgs": 1.0}
 _ACTIVATION_NAMES = {"relu": "ReLU", "leaky-relu": "leaky ReLU", "gelu": "GELU"}
 _OPTIMIZER_NAMES = {"adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop", "lbfgs": "L-BFGS"}
@@ -157,7 +157,7 @@ def make_plan(data: Dataset, options: TrainingOptions, model: UserModel | None =
             "nothing to learn. Choose another with --target."
         )
     architecture = _architecture(data, options, model.architecture if model else None)
-    require_at_most(architecture.parameters, MOST_PARAMETERS, "weights in one network")
+    require_at_most(architecture.parameters, MAX_PARAMETERS, "weights in one network")
     base = usual_recipe(data)
     if model:
         base = replace(

@@ -14,7 +14,7 @@ from separatrix.core.recipe import Recipe
 from separatrix.training.engine import History, Trainer, work_of
 from separatrix.training.examples import Examples, Scoring
 from separatrix.training.health import BLOW_UP, STALLED_SHARE, constant_loss, divergence
-from separatrix.training.plan import MOST_PARAMETERS
+from separatrix.training.plan import MAX_PARAMETERS
 from separatrix.training.rows import Rows
 from separatrix.training.scaling import Scaling, fold
 
@@ -43,7 +43,7 @@ class Setup:
         return mine == theirs
 
     def new_trainer(self) -> Trainer:
-        require_at_most(self.architecture.parameters, MOST_PARAMETERS, "weights in one network")
+        require_at_most(self.architecture.parameters, MAX_PARAMETERS, "weights in one network")
         return Trainer(
             self.architecture,
             self.recipe,

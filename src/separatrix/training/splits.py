@@ -8,9 +8,9 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 
 FOLDS = 5
-LEAST_ROWS_TO_HOLD_OUT = 20
-LEAST_ROWS_FOR_ONE_SPLIT = 5_000
-_MOST_HELD_OUT = 50_000
+MIN_ROWS_TO_HOLD_OUT = 20
+MIN_ROWS_FOR_ONE_SPLIT = 5_000
+_MAX_HELD_OUT = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def deal(data: Dataset, rows: Array, parts: int, seed: int) -> Array:
 
 
 def can_hold_out(data: Dataset) -> bool:
-    return data.rows >= LEAST_ROWS_TO_HOLD_OUT and not data.is_complete
+    return data.rows >= MIN_ROWS_TO_HOLD_OUT and not data.is_complete
 
 
 def make_splits(data: Dataset, seed: int = 0) -> tuple[Split, ...]:
@@ -44,6 +44,6 @@ def make_splits(data: Dataset, seed: int = 0) -> tuple[Split, ...]:
     if not can_hold_out(data):
         return (Split.whole(data),)
     rows = np.arange(data.rows)
-    part = deal(data, rows, max(FOLDS, data.rows // _MOST_HELD_OUT), seed)
-    folds = FOLDS if data.rows < LEAST_ROWS_FOR_ONE_SPLIT else 1
+    part = deal(data, rows, max(FOLDS, data.rows // _MAX_HELD_OUT), seed)
+    folds = FOLDS if data.rows < MIN_ROWS_FOR_ONE_SPLIT else 1
     return tuple(Split(rows[part != fold], rows[part == fold]) for fold in range(folds))

@@ -12,7 +12,7 @@ from separatrix.diagnosis.causes import Cause
 from separatrix.diagnosis.data_checks import Caution
 from separatrix.diagnosis.next_step import NextStep
 from separatrix.diagnosis.result import Diagnosis
-from separatrix.training.splits import LEAST_ROWS_TO_HOLD_OUT
+from separatrix.training.splits import MIN_ROWS_TO_HOLD_OUT
 from separatrix.views.cures import cure_in_library_words
 
 _ROWS_SHOWN = 6
@@ -103,7 +103,7 @@ def _generalize(result: Diagnosis) -> Answer:
     if general is None:
         reason = "the table is complete, so there is nothing to hold out"
         if not result.data.is_complete:
-            few = f"fewer than {LEAST_ROWS_TO_HOLD_OUT} rows are too few to hold any out"
+            few = f"fewer than {MIN_ROWS_TO_HOLD_OUT} rows are too few to hold any out"
             reason = few if result.train.seeds else "there is no training to test"
         return Answer("Generalize", "-", "", reason)
     low, high = (score_text(result, end).removeprefix("R2 ") for end in general.interval)

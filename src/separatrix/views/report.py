@@ -21,7 +21,7 @@ from separatrix.views.plots.saving import inline_svg
 from separatrix.views.plots.table import rows, target_spread
 from separatrix.views.terminal.parts import inferred, text
 
-_LEAST_PICTURES = 3
+_MIN_PICTURES = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Picture:
 def report_html(diagnosis: Diagnosis) -> str:
     """The verdict, each answer with its evidence and pictures, and the command that repeats it."""
     figures = [[*_represent(diagnosis)], [*_train(diagnosis)], [*_generalize(diagnosis)]]
-    if sum(map(len, figures)) < _LEAST_PICTURES:
+    if sum(map(len, figures)) < _MIN_PICTURES:
         figures[0].append(("The targets to be met.", target_spread(diagnosis.data)))
     pictures = [
         [_Picture(caption, Markup(inline_svg(figure, caption))) for caption, figure in section]

@@ -28,8 +28,8 @@ def make_app(start: Settings, given: Dataset | None) -> Starlette:
 
     async def live(socket: WebSocket) -> None:
         await socket.accept()
-        if len(tabs) >= limits.MOST_TABS:
-            await socket.close(_TRY_AGAIN_LATER, f"{limits.MOST_TABS} tabs are open already.")
+        if len(tabs) >= limits.MAX_TABS:
+            await socket.close(_TRY_AGAIN_LATER, f"{limits.MAX_TABS} tabs are open already.")
             return
         tabs.add(socket)
         try:

@@ -17,7 +17,7 @@ from separatrix.core.model import Model
 from separatrix.core.network import Layer, Network
 from separatrix.core.steps import Rule, Step
 from separatrix.core.wording import counted
-from separatrix.training.perceptron_rule import perceptron_steps
+from separatrix.training.perceptron.rule import perceptron_steps
 from separatrix.web import limits
 from separatrix.web.problem import Problem
 from separatrix.web.run import Notice, Reading, Run
@@ -42,7 +42,7 @@ class PerceptronRun(Run):
         self._inputs = self._encoding.exact_inputs(data.inputs)
         width = self._inputs.shape[1]
         self._cells = len(train) * width
-        require_at_most(self._cells, limits.MOST_PERCEPTRON_CELLS, "cells for the perceptron rule")
+        require_at_most(self._cells, limits.MAX_PERCEPTRON_CELLS, "cells for the perceptron rule")
         self._rows = self._inputs.fractions(train).tolist()
         self._labels = data.target.values[train].tolist()
         self._next_row = 0

@@ -64,7 +64,7 @@ class Plane:
         )
         self.shows_curve = "y" not in plotted and not source.labels
         shuffled = np.random.default_rng(0).permutation(source.rows)
-        self.rows = np.sort(shuffled[: limits.MOST_POINTS_SHOWN])
+        self.rows = np.sort(shuffled[: limits.MAX_POINTS_SHOWN])
         self.held_out = np.isin(self.rows, problem.split.test)
         self._places = [
             axis.shares(filled(column)[self.rows])

@@ -19,16 +19,16 @@ from separatrix.web.problem import Problem
 from separatrix.web.settings import TRAINING, Settings, as_text
 
 SEEDS = 1_000
-_LEAST_UPDATES = 1_000
-_MOST_EPOCHS = 5_000
-_MOST_WORK_FOR_ONE_SEED = 10**8
+_MIN_UPDATES = 1_000
+_MAX_EPOCHS = 5_000
+_MAX_WORK_FOR_ONE_SEED = 10**8
 _BARS = 25
 
 
 def _epochs(problem: Problem, settings: Settings, steps: int) -> int:
     """As many as the page has trained for, within bounds that make a fair and quick test."""
     updates_per_epoch = -(-len(problem.split.train) // settings.batch_size)
-    return min(max(steps, -(-_LEAST_UPDATES // updates_per_epoch)), _MOST_EPOCHS)
+    return min(max(steps, -(-_MIN_UPDATES // updates_per_epoch)), _MAX_EPOCHS)
 
 
 def why_stuck(problem: Problem, settings: Settings, steps: int) -> Message:
@@ -61,7 +61,7 @@ def _as_settings(changes: Mapping[str, Any], settings: Settings) -> dict[str, st
 def try_seeds(problem: Problem, settings: Settings, steps: int) -> Message:
     data = problem.training_data
     architecture = make_plan(data, settings.training).architecture
-    affordable = _MOST_WORK_FOR_ONE_SEED // work_of(architecture, data.rows, settings.batch_size)
+    affordable = _MAX_WORK_FOR_ONE_SEED // work_of(architecture, data.rows, settings.batch_size)
     epochs = max(min(_epochs(problem, settings, steps), affordable), 1)
     runs = train_seeds(data, **settings.training | TrainingOptions(epochs=epochs, seeds=SEEDS))
     low, high = map(percent, runs.success_rate.interval)

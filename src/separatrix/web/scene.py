@@ -29,10 +29,10 @@ def catalogue() -> dict[str, Any]:
         "drawnLabels": DRAWN_LABELS,
         "firstPoints": Settings.points,
         "limits": {
-            "layers": limits.MOST_LAYERS,
-            "units": limits.MOST_UNITS,
-            "uploadBytes": limits.MOST_UPLOAD_BYTES,
-            "tableInputs": limits.MOST_TABLE_INPUTS,
+            "layers": limits.MAX_LAYERS,
+            "units": limits.MAX_UNITS,
+            "uploadBytes": limits.MAX_UPLOAD_BYTES,
+            "tableInputs": limits.MAX_TABLE_INPUTS,
         },
     }
 
@@ -83,7 +83,7 @@ def _input_nodes(run: Run, plane: Plane) -> list[dict[str, Any]]:
     positions = list(dict.fromkeys((*problem.axes, *range(len(plane.grid)))))
     plotted = problem.plotted(plane.grid)
     columns: dict[int | str, Column] = {
-        **{j: plane.grid[j] for j in sorted(positions[: limits.MOST_COLUMNS_SHOWN])},
+        **{j: plane.grid[j] for j in sorted(positions[: limits.MAX_COLUMNS_SHOWN])},
         **{key: FEATURES[key].column(plotted) for key in problem.offered},
     }
     return [

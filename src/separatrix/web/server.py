@@ -20,7 +20,7 @@ from separatrix.web.start import start_run
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
 # An upload travels as base64, inside a command.
-_LARGEST_MESSAGE = limits.MOST_UPLOAD_BYTES * 4 // 3 + 10_000
+_LARGEST_MESSAGE = limits.MAX_UPLOAD_BYTES * 4 // 3 + 10_000
 
 
 class Playground:

@@ -57,7 +57,7 @@ class Session:
 
     def _obey(self, command: Any) -> None:
         match command:
-            case {"do": "advance", "steps": int(steps)} if 0 < steps <= limits.MOST_STEPS_PER_FRAME:
+            case {"do": "advance", "steps": int(steps)} if 0 < steps <= limits.MAX_STEPS_PER_FRAME:
                 self.run.advance(self.run.affordable(steps))
                 self._send_frame()
             case {"do": "open", "query": str(query)}:

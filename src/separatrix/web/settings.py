@@ -149,7 +149,7 @@ def _switch(text: str) -> bool:
 
 
 def _hidden(text: str) -> tuple[int, ...]:
-    widths = _list_of(_number(int, 1, limits.MOST_UNITS), limits.MOST_LAYERS, "hidden layers")
+    widths = _list_of(_number(int, 1, limits.MAX_UNITS), limits.MAX_LAYERS, "hidden layers")
     return () if text == "0" else widths(text)
 
 
@@ -158,17 +158,17 @@ def _point(text: str) -> Point:
         raise _UnexpectedError("x:y:class for each point")
     x, y, code = text.split(":")
     place = _number(float, -DRAWING_EDGE, DRAWING_EDGE)
-    return place(x), place(y), _number(int, 0, limits.MOST_DRAWN_CLASSES - 1)(code)
+    return place(x), place(y), _number(int, 0, limits.MAX_DRAWN_CLASSES - 1)(code)
 
 
 def _bits(text: str) -> str:
-    sizes = [2**inputs for inputs in range(1, limits.MOST_TABLE_INPUTS + 1)]
+    sizes = [2**inputs for inputs in range(1, limits.MAX_TABLE_INPUTS + 1)]
     if len(text) not in sizes or not re.fullmatch("[01-]+", text) or not text.strip("-"):
         raise _UnexpectedError(f"0, 1 or - for each of {as_text(sizes, ', ')} rows, and not only -")
     return text
 
 
-_position = _number(int, 0, limits.MOST_INPUTS - 1)
+_position = _number(int, 0, limits.MAX_INPUTS - 1)
 _PARSERS: dict[str, Callable[[str], Any]] = {
     **{name: _one_of(choices) for name, choices in CHOICES.items()},
     **dict.fromkeys(("data", "target"), str),
@@ -179,11 +179,11 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("momentum", "dropout"), _number(float, 0, 0.999)),
     "noise": _number(int, 0, 50),
     "test": _number(int, 0, 90),
-    "batch_size": _number(int, 1, limits.MOST_ROWS),
-    "positive": _number(int, 0, limits.MOST_CLASSES - 1),
-    "points": _list_of(_point, limits.MOST_DRAWN_POINTS, "drawn points"),
+    "batch_size": _number(int, 1, limits.MAX_ROWS),
+    "positive": _number(int, 0, limits.MAX_CLASSES - 1),
+    "points": _list_of(_point, limits.MAX_DRAWN_POINTS, "drawn points"),
     "axes": _list_of(_position, 2, "axes"),
-    "off": _list_of(_position, limits.MOST_INPUTS, "columns"),
+    "off": _list_of(_position, limits.MAX_INPUTS, "columns"),
     "features": _list_of(_one_of(FEATURES), len(FEATURES), "derived features"),
     "hidden": _hidden,
     "bits": _bits,

@@ -17,7 +17,7 @@ from separatrix.training.plan import input_width
 from separatrix.web import gallery, limits
 from separatrix.web.settings import Settings
 
-DRAWN_LABELS = tuple(ascii_uppercase[: limits.MOST_DRAWN_CLASSES])
+DRAWN_LABELS = tuple(ascii_uppercase[: limits.MAX_DRAWN_CLASSES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Upload:
     def read(cls, name: str, content: bytes) -> "Upload":
         from separatrix.readers.table_file import read_table_bytes
 
-        require_at_most(len(content), limits.MOST_UPLOAD_BYTES, "bytes in an upload")
+        require_at_most(len(content), limits.MAX_UPLOAD_BYTES, "bytes in an upload")
         return cls(read_table_bytes(content, name, {}))
 
     def dataset(self, target: str, task: str) -> Dataset:
@@ -73,11 +73,11 @@ def require_playable(data: Dataset) -> None:
     if not data.inputs:
         raise InputError.at(data.name, expected="a column besides the target", found="none")
     width = input_width(data)
-    require_at_most(data.rows, limits.MOST_ROWS, "rows for the playground", advice)
-    require_at_most(width, limits.MOST_INPUTS, "inputs, with one for each category", advice)
-    require_at_most(width * data.rows, limits.MOST_CELLS, "cells for the playground", advice)
+    require_at_most(data.rows, limits.MAX_ROWS, "rows for the playground", advice)
+    require_at_most(width, limits.MAX_INPUTS, "inputs, with one for each category", advice)
+    require_at_most(width * data.rows, limits.MAX_CELLS, "cells for the playground", advice)
     what = f"classes in {quoted(data.target.name)}"
-    require_at_most(len(data.labels), limits.MOST_CLASSES, what, "Choose another target.")
+    require_at_most(len(data.labels), limits.MAX_CLASSES, what, "Choose another target.")
 
 
 def _drawn(settings: Settings) -> Dataset:

@@ -99,6 +99,6 @@ def test_ctrl_c_keeps_the_best_so_far():
 
 
 def test_a_function_that_needs_too_many_units_is_refused(monkeypatch):
-    monkeypatch.setattr(cubes, "MOST_CUBES", 10)
+    monkeypatch.setattr(cubes, "MAX_CUBES", 10)
     with pytest.raises(LimitError, match="limit of 10 hidden units"):
         Search(random_function(10), Budget(NO_WORK)).run()

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 import separatrix as sx
 from separatrix.core.dataset import Column
-from separatrix.views.plots.points import MOST_POINTS, shown_rows
+from separatrix.views.plots.points import MAX_POINTS, shown_rows
 from tests.views.figures import (
     AWKWARD_LABELS,
     AWKWARD_NAMES,
@@ -66,7 +66,7 @@ def test_names_and_labels_stay_text(tmp_path):
 def test_a_large_table_is_sampled_and_keeps_its_rare_class():
     codes = (np.arange(100_000) % 20_000 == 7).astype(int)
     shown = shown_rows(Column("y", codes, (0, 1)))
-    assert len(shown) <= MOST_POINTS + 5
+    assert len(shown) <= MAX_POINTS + 5
     assert codes[shown].sum() == 5
     figure = sx.plot.regions(XOR, np.random.default_rng(0).random((100_000, 2)), codes)
     assert "of 100,000 rows are drawn" in words(figure)

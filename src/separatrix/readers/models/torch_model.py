@@ -12,7 +12,7 @@ from separatrix.readers.models.stack import Stack, describe_stack, judge_fitted,
 from separatrix.readers.models.torch_layers import read_layers, to_numpy
 
 # An initializer writes to a tensor a few times, and an optimizer once in every step.
-_MOST_INITIAL_WRITES = 16
+_MAX_INITIAL_WRITES = 16
 # Eight deviations of He's normal start, in units of 1 / sqrt(inputs).
 _WIDEST_START = 8 * math.sqrt(2)
 
@@ -71,7 +71,7 @@ def _sign_of_training(module: Any, optimizer: Any) -> str | None:
     for layer in _built_layers(module):
         if any(parameter.grad is not None for parameter in layer.parameters()):
             return "its weights have gradients"
-        if layer.weight._version > _MOST_INITIAL_WRITES:
+        if layer.weight._version > _MAX_INITIAL_WRITES:
             return "its weights were updated many times"
         bound = 1.001 / math.sqrt(layer.in_features)
         biases = to_numpy(torch.zeros(1) if layer.bias is None else layer.bias)

@@ -15,9 +15,9 @@ from separatrix.representation.constructions.interpolation import (
     interpolating_network,
 )
 
-MOST_INPUTS = 4
-MOST_KNOTS = 4_096
-MOST_GREEDY_UNITS = 1_000
+MAX_INPUTS = 4
+MAX_KNOTS = 4_096
+MAX_GREEDY_UNITS = 1_000
 
 # Points a side on the grid that measures errors, by the number of inputs.
 _GRID_SIDES = {1: 40_001, 2: 161, 3: 31, 4: 13}
@@ -56,9 +56,9 @@ def build_approximation(
 ) -> Network:
     """The first network that is within `tolerance` on the grid, or else the closest one built."""
     if len(box) == 1 and activation == "relu":
-        line = Samples.of(function, np.linspace(box[:, 0], box[:, 1], 16 * MOST_KNOTS + 1))
+        line = Samples.of(function, np.linspace(box[:, 0], box[:, 1], 16 * MAX_KNOTS + 1))
         x = line.points[:, 0]
-        knots = choose_knots(x, line.values, _AIM * tolerance, MOST_KNOTS)
+        knots = choose_knots(x, line.values, _AIM * tolerance, MAX_KNOTS)
         return interpolating_network(x[knots], line.values[knots])
     tried = []
     for network in _greedy_networks(function, box, activation):
@@ -77,5 +77,5 @@ def _greedy_networks(
     points = np.cos(np.random.default_rng(0).uniform(0, np.pi, (_BUILDING_POINTS, len(box))))
     centers, halves = box.mean(axis=1), np.diff(box)[:, 0] / 2
     values = function(np.clip(centers + halves * points, *box.T))
-    for network in growing_networks(points, values, activation, MOST_GREEDY_UNITS):
+    for network in growing_networks(points, values, activation, MAX_GREEDY_UNITS):
         yield network.after_scaling(centers, halves)

@@ -14,9 +14,9 @@ from separatrix.core.arrays import Array
 from separatrix.core.network import HiddenActivation, Layer, Network
 
 _CANDIDATES = 256
-_MOST_UNITS_A_ROUND = 48
+_MAX_UNITS_A_ROUND = 48
 # Less than this share of a candidate is new: adding it would only add rounding.
-_LEAST_NOVELTY = 1e-6
+_MIN_NOVELTY = 1e-6
 
 
 def growing_networks(
@@ -31,7 +31,7 @@ def growing_networks(
     while len(biases) < most_units:
         layer = _random_units(random, points.shape[1], len(biases), activation)
         outputs = Network((layer,))(points)
-        count = min(1 + len(biases) // 8, _MOST_UNITS_A_ROUND, most_units - len(biases))
+        count = min(1 + len(biases) // 8, _MAX_UNITS_A_ROUND, most_units - len(biases))
         chosen, directions = _best_units(outputs, basis, values, count)
         if not chosen:
             return
@@ -63,7 +63,7 @@ def _best_units(
     novel = outputs - basis @ (basis.T @ outputs)
     residual = values - basis @ (values @ basis)
     residual /= abs(residual).max() or 1
-    least = _LEAST_NOVELTY**2 * np.einsum("ij,ij->j", outputs, outputs)
+    least = _MIN_NOVELTY**2 * np.einsum("ij,ij->j", outputs, outputs)
     chosen, directions = [], []
     for _ in range(count):
         squares = np.einsum("ij,ij->j", novel, novel)

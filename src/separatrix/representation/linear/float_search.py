@@ -14,7 +14,7 @@ from separatrix.representation.linear.least_distance import least_distance, supp
 from separatrix.representation.linear.squared_hinge import fit_squared_hinge
 from separatrix.representation.linear.work import charge
 
-_MOST_ROUNDS = 100
+_MAX_ROUNDS = 100
 _SAMPLE_ROWS = 1024
 _NEAR_ROWS = 1000
 _LARGEST_ENTRY = 1e50
@@ -107,7 +107,7 @@ def propose(table: SignedRows, budget: Budget | None = None) -> Proposal:
     batch = (4 if by_newton else 2) * columns + 32
     working = spread_rows(rows, 2 * batch)
     support, weights = working[:0], None
-    for turn in range(_MOST_ROUNDS):
+    for turn in range(_MAX_ROUNDS):
         charge(budget, (rows + 10 * len(working)) * columns)
         block = table.take(working)
         if not abs(block).max() < _LARGEST_ENTRY:

@@ -16,7 +16,7 @@ from separatrix.representation.linear.work import charge
 _CLEAR_MISS = 1e-4
 _HIT = 1e-14
 # SciPy's solver cannot be interrupted, so it gets no more than a fraction of a second of work.
-_MOST_WORK_AT_ONCE = 1e8
+_MAX_WORK_AT_ONCE = 1e8
 
 
 def least_distance(rows: Array, budget: Budget | None = None) -> tuple[Array | None, Array]:
@@ -26,7 +26,7 @@ def least_distance(rows: Array, budget: Budget | None = None) -> tuple[Array | N
     system[:width] = rows.T
     goal = np.zeros(width + 1)
     goal[width] = 1
-    if (work := count * width * min(count, width)) > _MOST_WORK_AT_ONCE:
+    if (work := count * width * min(count, width)) > _MAX_WORK_AT_ONCE:
         shares, miss = stepwise_nnls(system, goal, budget)
     else:
         charge(budget, 2 * work)

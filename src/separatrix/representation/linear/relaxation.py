@@ -22,7 +22,7 @@ Box: TypeAlias = tuple[tuple[int, int], ...]
 
 # Rows may be broken at this price, so that an empty box has multipliers too.
 _PRICE_OF_A_BREACH = 1e7
-_MOST_ITERATIONS = 5_000
+_MAX_ITERATIONS = 5_000
 _FAR = 10**100
 
 
@@ -82,7 +82,7 @@ def _solve_in_floats(rows: Array, needs: Array, box: Array) -> tuple[Array, Arra
         -np.column_stack([rows / sizes, -rows / sizes, np.ones(len(rows))]),
         -needs / unit,
         bounds=[*np.maximum(ends, 0), (0, None)],
-        options={"maxiter": _MOST_ITERATIONS},
+        options={"maxiter": _MAX_ITERATIONS},
     )
     if not result.success:
         return np.zeros(len(box)), np.zeros(len(rows)), False

@@ -26,8 +26,8 @@ from separatrix.representation.linear.work import INTEGER_WORK, charge
 # Integer weights, or positive shares by row that sum those rows to 0.
 Solution: TypeAlias = list[int] | dict[int, int]
 
-_MOST_STRETCHES = 40
-_MOST_STRETCH = 2.0**20
+_MAX_STRETCHES = 40
+_MAX_STRETCH = 2.0**20
 _whole = np.frompyfunc(int, 1, 1)
 
 
@@ -72,7 +72,7 @@ def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int
     stretched = rows[:, columns]
     stretches: list[Array] = []
     support = np.empty(0, np.intp)
-    for turn in range(_MOST_STRETCHES if columns else 0):
+    for turn in range(_MAX_STRETCHES if columns else 0):
         report_progress(f"Floats are too coarse here: rescaling exactly, round {turn + 1}")
         floats = (stretched / np.maximum(abs(stretched).max(axis=1), 1)[:, None]).astype(float)
         weights, shares = least_distance(floats, budget)
@@ -101,7 +101,7 @@ def _stretch(rows: Array) -> Array:
     _, values, directions = np.linalg.svd(rows)
     lengths = np.zeros(len(directions))
     lengths[: len(values)] = values / values[0]
-    factors = np.rint(1 / np.maximum(lengths, 1 / _MOST_STRETCH))
+    factors = np.rint(1 / np.maximum(lengths, 1 / _MAX_STRETCH))
     stretch: Array = _whole(np.rint(directions.T * 2.0**30)) * _whole(factors)
     return stretch
 

@@ -11,7 +11,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.representation.linear.work import charge
 
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 _RIDGE = 1e-9  # of a row's squared length
 _SEPARATED = 0.5
 _STALLED = 0.999
@@ -26,7 +26,7 @@ def fit_squared_hinge(rows: Array, start: Array | None, budget: Budget | None = 
     weights = np.zeros(rows.shape[1]) if start is None else start
     shortfalls = 1 - rows @ weights
     loss = _loss(shortfalls)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         is_short = shortfalls > 0
         if shortfalls.max() < 1 - _SEPARATED:
             break

@@ -11,7 +11,7 @@ from separatrix.core.budget import Budget
 from separatrix.core.evidence import Basis
 from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.representation.synthesis.reduction import sub_table
-from separatrix.representation.synthesis.sat import MOST_SAT_OUTPUTS, MOST_SAT_ROWS
+from separatrix.representation.synthesis.sat import MAX_SAT_OUTPUTS, MAX_SAT_ROWS
 
 _PART_INPUTS = (4, 5, 6, 7)
 _PARTS_OF_EACH_SIZE = 2
@@ -46,7 +46,7 @@ def counting_bound(table: TruthTable, inseparable: int) -> LowerBound:
 
 def fits_the_solver(table: TruthTable) -> bool:
     rows, outputs = table.outputs.shape
-    return bool(rows <= MOST_SAT_ROWS and outputs <= MOST_SAT_OUTPUTS)
+    return bool(rows <= MAX_SAT_ROWS and outputs <= MAX_SAT_OUTPUTS)
 
 
 def hard_parts(table: TruthTable, budget: Budget) -> Iterator[tuple[TruthTable, str]]:
@@ -82,7 +82,7 @@ def _changes(cube: Array, face: tuple[int, ...]) -> Array:
 def _part(table: TruthTable, cube: Array, face: Array) -> tuple[TruthTable, str]:
     held = np.flatnonzero(face != DONT_CARE)
     rows = (table.inputs[:, held] == face[held]).all(axis=1)
-    outputs = np.argsort(-_changes(cube, tuple(face)), kind="stable")[:MOST_SAT_OUTPUTS]
+    outputs = np.argsort(-_changes(cube, tuple(face)), kind="stable")[:MAX_SAT_OUTPUTS]
     part = sub_table(table, rows, np.flatnonzero(face == DONT_CARE), outputs)
     values = ", ".join(f"{table.input_names[i]} = {face[i]}" for i in held)
     return part, f"even where {values}" if values else f"even for {len(outputs)} of the outputs"

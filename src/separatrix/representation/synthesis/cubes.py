@@ -16,12 +16,12 @@ from separatrix.core.network import fires
 from separatrix.core.truth_table import TruthTable
 from separatrix.representation.synthesis.circuit import Circuit, output_sums
 
-MOST_CUBES = 2**14
-MOST_ROWS_TIMES_CUBES = 2**30
+MAX_CUBES = 2**14
+MAX_ROWS_TIMES_CUBES = 2**30
 
 
 def most_cubes(table: TruthTable) -> int:
-    return min(MOST_CUBES, MOST_ROWS_TIMES_CUBES // max(len(table.inputs), 1))
+    return min(MAX_CUBES, MAX_ROWS_TIMES_CUBES // max(len(table.inputs), 1))
 
 
 def as_bits(flags: Array) -> int:

@@ -12,7 +12,7 @@ from separatrix.representation.synthesis.circuit import Circuit
 from separatrix.representation.synthesis.working_rows import Rows, WorkingRows, tilts
 
 _SWEEPS_BETWEEN_CHECKS = 4
-_MOST_WORK_PER_CALL = 50_000_000
+_MAX_WORK_PER_CALL = 50_000_000
 _CALL_WORK = 50_000
 _NEW_WEIGHT = 400
 _TIGHT_MARGIN = 1.5
@@ -59,7 +59,7 @@ class Draft:
             made, mistakes = kernels.sweep(
                 *(active.inputs, active.words, active.signs, self.rows.penalties),
                 *(self.hidden, self.outputs),
-                max(1, min(most, _MOST_WORK_PER_CALL // work)),
+                max(1, min(most, _MAX_WORK_PER_CALL // work)),
                 tilts(len(active.inputs)),
                 self.rng,
             )

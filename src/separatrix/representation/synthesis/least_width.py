@@ -7,7 +7,7 @@ from separatrix.core.budget import Budget
 from separatrix.core.truth_table import TruthTable
 from separatrix.representation.synthesis.best import Best
 from separatrix.representation.synthesis.bounds import LowerBound, fits_the_solver, hard_parts
-from separatrix.representation.synthesis.sat import MOST_SAT_WIDTH, circuit_of_width
+from separatrix.representation.synthesis.sat import MAX_SAT_WIDTH, circuit_of_width
 
 _QUICK_ROWS = 32
 _SLICES_FOR_A_PART = 80
@@ -33,7 +33,7 @@ def _raise_on_parts(table: TruthTable, best: Best, budget: Budget) -> Iterator[N
 
 
 def _is_open(best: Best) -> bool:
-    return best.bound.units <= MOST_SAT_WIDTH and not best.is_minimal
+    return best.bound.units <= MAX_SAT_WIDTH and not best.is_minimal
 
 
 def _climb(table: TruthTable, best: Best, budget: Budget, where: str) -> Iterator[None]:

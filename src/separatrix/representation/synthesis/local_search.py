@@ -10,12 +10,12 @@ from separatrix.core.truth_table import TruthTable
 from separatrix.representation.synthesis.best import Best
 from separatrix.representation.synthesis.cubes import Cubes, most_cubes
 from separatrix.representation.synthesis.draft import Draft
-from separatrix.representation.synthesis.working_rows import MOST_ROWS, WorkingRows, visit_work
+from separatrix.representation.synthesis.working_rows import MAX_ROWS, WorkingRows, visit_work
 
-MOST_SEARCH_WIDTH = 1024
+MAX_SEARCH_WIDTH = 1024
 
 # A sweep cannot be interrupted.
-_MOST_SWEEP_WORK = 600_000_000
+_MAX_SWEEP_WORK = 600_000_000
 _GROWTH_SWEEPS = 30
 _GROWTH_RATE = 0.1
 _REPAIR_SWEEPS = 300
@@ -31,7 +31,7 @@ def narrow(table: TruthTable, best: Best, budget: Budget, seed: int) -> Iterator
     rng = np.random.default_rng(seed)
     (rows, inputs), outputs = table.inputs.shape, table.outputs.shape[1]
     widest = min(
-        MOST_SEARCH_WIDTH, _MOST_SWEEP_WORK // visit_work(min(rows, MOST_ROWS), inputs, outputs)
+        MAX_SEARCH_WIDTH, _MAX_SWEEP_WORK // visit_work(min(rows, MAX_ROWS), inputs, outputs)
     )
     for restart in count():
         pace = _SLOWING**restart

@@ -10,10 +10,10 @@ from separatrix.core.errors import require_at_most
 from separatrix.core.steps import Rule
 from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.representation.synthesis.circuit import Circuit
-from separatrix.training.perceptron_rule import perceptron_steps
+from separatrix.training.perceptron.rule import perceptron_steps
 
-MOST_LOOKUP_ROWS = 4096
-MOST_LEARNED_ROWS = 256
+MAX_LOOKUP_ROWS = 4096
+MAX_LEARNED_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def lookup_circuit(table: TruthTable) -> Circuit:
     alone. An output with bias w0 then needs w_i >= -w0 where it is 1, and w_i < -w0 where it is 0.
     """
     rows, n = table.inputs.shape
-    require_at_most(rows, MOST_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto.")
+    require_at_most(rows, MAX_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto.")
     weights = 2 * table.inputs.astype(int) - 1
     # s = 2x - 1, so weights . s - n = 2 weights . x - sum(weights) - n.
     hidden = np.column_stack([2 * weights, -weights.sum(axis=1) - n])
@@ -41,7 +41,7 @@ def lookup_circuit(table: TruthTable) -> Circuit:
 
 def learned_lookup(table: TruthTable) -> tuple[Circuit, tuple[Learning, ...]]:
     """The same hidden units, with output weights that the perceptron rule learns from zero."""
-    require_at_most(len(table.inputs), MOST_LEARNED_ROWS, "rows for --learn")
+    require_at_most(len(table.inputs), MAX_LEARNED_ROWS, "rows for --learn")
     units, runs = zip(*map(_learn, table.outputs.T), strict=True)
     return Circuit(lookup_circuit(table).hidden, np.array(units)), runs
 

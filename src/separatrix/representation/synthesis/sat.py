@@ -20,9 +20,9 @@ from separatrix.core.separation import Certificate
 from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows
 from separatrix.representation.synthesis.circuit import Circuit, separation_work, threshold_unit
 
-MOST_SAT_ROWS = 128
-MOST_SAT_WIDTH = 6
-MOST_SAT_OUTPUTS = 16
+MAX_SAT_ROWS = 128
+MAX_SAT_WIDTH = 6
+MAX_SAT_OUTPUTS = 16
 
 # CaDiCaL cannot be interrupted, so it runs for this many conflicts at a time.
 _CONFLICTS = 1000

@@ -20,8 +20,8 @@ from separatrix.representation.synthesis.reduction import essential_part
 from separatrix.representation.synthesis.start import first_circuit, single_units
 from separatrix.representation.synthesis.tidying import tidied
 
-MOST_INPUTS = 2048
-MOST_OUTPUT_CELLS = 2**24
+MAX_INPUTS = 2048
+MAX_OUTPUT_CELLS = 2**24
 ALWAYS_LEAST_INPUTS, OFTEN_LEAST_INPUTS = 5, 6
 # For a search with no budget in seconds. A second holds about 1e9.
 DEFAULT_WORK = 30_000_000_000
@@ -46,8 +46,8 @@ class Search:
     """`best` is sound at every moment, so the search may be left or interrupted at any."""
 
     def __init__(self, table: TruthTable, budget: Budget, seed: int = 0) -> None:
-        require_at_most(table.inputs.shape[1], MOST_INPUTS, "inputs to synthesize for")
-        require_at_most(table.outputs.size, MOST_OUTPUT_CELLS, "rows times outputs to synthesize")
+        require_at_most(table.inputs.shape[1], MAX_INPUTS, "inputs to synthesize for")
+        require_at_most(table.outputs.size, MAX_OUTPUT_CELLS, "rows times outputs to synthesize")
         self._inputs, self._budget, self._seed = table.inputs.shape[1], budget, seed
         self._table, self._kept = essential_part(table)
         self._most = most_cubes(self._table)

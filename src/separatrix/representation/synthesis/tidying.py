@@ -17,13 +17,13 @@ from separatrix.representation.synthesis.circuit import (
     threshold_unit,
 )
 
-_MOST_CELLS = 2**25
+_MAX_CELLS = 2**25
 _SMALL_WEIGHT = 2
 
 
 def tidied(circuit: Circuit, table: TruthTable) -> Iterator[Circuit]:
     """Right circuits, each with one more unit tidied than the last. What is cheap comes first."""
-    if not circuit.width or len(table.inputs) * circuit.width > _MOST_CELLS:
+    if not circuit.width or len(table.inputs) * circuit.width > _MAX_CELLS:
         return
     hidden, outputs = circuit.hidden.astype(object), circuit.outputs.astype(object)
     for _ in chain(

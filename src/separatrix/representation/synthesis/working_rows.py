@@ -10,7 +10,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.representation.synthesis.kernels import WORD
 
-FEWEST_ROWS, MOST_ROWS = 1024, 32_768
+FEWEST_ROWS, MAX_ROWS = 1024, 32_768
 
 _ROWS_PER_WEIGHT = 4
 _TILTS, _TILTS_WHEN_WIDE = 1, 4
@@ -90,7 +90,7 @@ class WorkingRows:
     def refresh(self, wrong: Array, width: int) -> None:
         """Take in some wrong rows, in place of those that have been right for longest."""
         weights = width * (self._inputs.shape[1] + self._outputs.shape[1])
-        size = min(max(_ROWS_PER_WEIGHT * weights, FEWEST_ROWS), MOST_ROWS, len(self._inputs))
+        size = min(max(_ROWS_PER_WEIGHT * weights, FEWEST_ROWS), MAX_ROWS, len(self._inputs))
         ages = np.where(self.penalties.max(axis=0) > _LATELY_WRONG_PENALTY, 0, self._ages + 1)
         new = self._rng.permutation(self._outside(wrong))[: int(size * _NEWCOMER_SHARE)]
         if (room := size - len(ages) - len(new)) > 0:

@@ -23,8 +23,8 @@ SEARCH = np.dtype(
     ]
 )
 _SUFFICIENT_DECREASE, _SUFFICIENT_CURVATURE = 1e-4, 0.9
-_MOST_TRIALS = 40
-_LEAST_RELATIVE_GAIN = 1e-12
+_MAX_TRIALS = 40
+_MIN_RELATIVE_GAIN = 1e-12
 
 
 @kernel
@@ -81,7 +81,7 @@ def _accept(run: Any, search: Any, block: Any, pairs: Any, tolerance: float) -> 
     for i in range(block.shape[1]):
         block[KEPT, i], block[VELOCITY, i] = block[WEIGHTS, i], block[GRADIENT, i]
         steepest = max(steepest, abs(block[GRADIENT, i]))
-    if steepest <= tolerance or run.best_loss - run.loss <= _LEAST_RELATIVE_GAIN * run.loss:
+    if steepest <= tolerance or run.best_loss - run.loss <= _MIN_RELATIVE_GAIN * run.loss:
         run.status = CONVERGED
     run.best_loss, run.has_kept = run.loss, 1
     _start_search(search, block, pairs)
@@ -96,9 +96,9 @@ def _try_point(run: Any, search: Any, block: Any, pairs: Any, tolerance: float) 
     lower = run.loss <= run.best_loss + _SUFFICIENT_DECREASE * search.step * search.slope
     flatter = _dot(block[GRADIENT], block[SQUARES]) >= _SUFFICIENT_CURVATURE * search.slope
     search.trials += 1
-    if not run.has_kept or (lower and (flatter or search.trials > _MOST_TRIALS // 2)):
+    if not run.has_kept or (lower and (flatter or search.trials > _MAX_TRIALS // 2)):
         _accept(run, search, block, pairs, tolerance)
-    elif search.trials < _MOST_TRIALS:
+    elif search.trials < _MAX_TRIALS:
         if lower:
             search.too_short = search.step
         else:

@@ -26,7 +26,7 @@ Entry: TypeAlias = tuple[Artist, str]
 SIZE = (5.4, 4.4)
 SIGNED = LinearSegmentedColormap.from_list("signed", SIGNED_SCALE)
 
-_MOST_LEGEND_ENTRIES = 32
+_MAX_LEGEND_ENTRIES = 32
 _CHARACTERS_AN_INCH = 14.5
 # Matplotlib's own font has no Chinese, Japanese or Korean.
 _FALLBACK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
@@ -143,9 +143,9 @@ def legend(place: Axes | list[Axes], entries: Sequence[Entry], title: str = "") 
         return
     axes = place if isinstance(place, list) else [place]
     figure, ax = figure_of(axes[0]), axes[-1]
-    if len(entries) > _MOST_LEGEND_ENTRIES:
-        more = f"and {len(entries) - _MOST_LEGEND_ENTRIES + 1:,} more"
-        entries = [*entries[: _MOST_LEGEND_ENTRIES - 1], (Line2D([], [], linestyle=""), more)]
+    if len(entries) > _MAX_LEGEND_ENTRIES:
+        more = f"and {len(entries) - _MAX_LEGEND_ENTRIES + 1:,} more"
+        entries = [*entries[: _MAX_LEGEND_ENTRIES - 1], (Line2D([], [], linestyle=""), more)]
     handles, labels = map(list, zip(*entries, strict=True))
     is_ours = isinstance(figure, Picture)
     room = int(_CHARACTERS_AN_INCH * figure.get_figwidth()) if is_ours else _room(ax)

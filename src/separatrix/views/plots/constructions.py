@@ -33,8 +33,8 @@ from separatrix.views.plots.fields import draw_unit_lines, grid_outputs
 from separatrix.views.plots.network import require_drawable
 from separatrix.views.plots.points import VALUE_COLOURS, frame
 
-_MOST_MARKED_CORNERS = 70
-_MOST_DRAWN_CORNERS = 1_024
+_MAX_MARKED_CORNERS = 70
+_MAX_DRAWN_CORNERS = 1_024
 _CURVE_POINTS = 2_000
 
 
@@ -84,19 +84,19 @@ def sawtooth(result: Sawtooth, *, ax: Place = None) -> Figure:
 
 
 def _draw_pieces(ax: Axes, result: LinearPieces, title: str) -> None:
-    corners = np.array(result.corners[: _MOST_DRAWN_CORNERS + 1], float)
+    corners = np.array(result.corners[: _MAX_DRAWN_CORNERS + 1], float)
     ends = np.array(
         result.interval or frame(corners[:, None] if len(corners) else np.eye(1))[0], float
     )
     note = (
         f"{counted(result.count, 'piece')}, {result.network.architecture.parameters:,} parameters."
     )
-    if len(corners) > _MOST_DRAWN_CORNERS:
+    if len(corners) > _MAX_DRAWN_CORNERS:
         corners, ends[1] = corners[:-1], corners[-1]
-        note += f" The first {_MOST_DRAWN_CORNERS + 1:,} pieces are drawn."
+        note += f" The first {_MAX_DRAWN_CORNERS + 1:,} pieces are drawn."
     # Points between the corners are needed only under a curved output.
     x = np.union1d(corners, np.linspace(ends[0], ends[1], 200))
-    is_sparse = len(corners) <= _MOST_MARKED_CORNERS
+    is_sparse = len(corners) <= _MAX_MARKED_CORNERS
     marked = np.isin(x, corners) & is_sparse
     for unit, y in enumerate(outputs_in_blocks(result.network, x[:, None]).T):
         colour, width = class_colour(unit), 1.5 if is_sparse else 0.4

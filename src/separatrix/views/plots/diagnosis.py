@@ -27,9 +27,9 @@ from separatrix.views.plots.canvas import (
 from separatrix.views.plots.scores import fit_score_axis
 from separatrix.views.terminal.seed_runs import score_name
 
-MOST_TRIALS = 12
+MAX_TRIALS = 12
 
-_MOST_CLASSES = 20
+_MAX_CLASSES = 20
 _TRAINING: dict[str, Any] = {"color": class_colour(0), "marker": "o"}
 _HELD_OUT: dict[str, Any] = {"color": class_colour(1), "marker": "D", "markersize": 5}
 
@@ -69,7 +69,7 @@ def trials(result: Diagnosis, *, ax: Place = None) -> Figure:
     own, *others = result.trials
     suggested = result.next_step.plan if result.next_step else None
     others.sort(key=lambda trial: (trial.plan != suggested, -trial.test_score))
-    shown = [own, *others[: MOST_TRIALS - 1]]
+    shown = [own, *others[: MAX_TRIALS - 1]]
     names = [_trial_name(trial) + " (next)" * (trial.plan == suggested) for trial in shown]
     lines = sum(1 + name.count("\n") for name in names)
     ax = one_panel(ax, (5.4, 1.9 + 0.1 * len(shown) + 0.2 * lines))
@@ -126,7 +126,7 @@ def class_recalls(result: Diagnosis) -> Figure:
     """The share of each class's held-out rows that is right."""
     assert result.generalize
     recalls = result.generalize.recalls
-    labels = sorted(recalls, key=recalls.__getitem__)[:_MOST_CLASSES]
+    labels = sorted(recalls, key=recalls.__getitem__)[:_MAX_CLASSES]
     ax = one_panel(None, (5.4, 1.6 + 0.26 * len(labels)))
     bars = ax.barh(range(len(labels)), [recalls[label] for label in labels], color=class_colour(0))
     ax.bar_label(bars, [percent(recalls[label]) for label in labels], padding=3, size=9)

@@ -12,7 +12,7 @@ from separatrix.views.palette import INK, class_colour
 from separatrix.views.plots.canvas import Entry
 
 REGION_ALPHA = 0.2
-MOST_LINES = 200
+MAX_LINES = 200
 
 _GRID_WORK = 2e9
 
@@ -62,7 +62,7 @@ def draw_unit_lines(ax: Axes, network: Network, limits: Array) -> list[Entry]:
     """Where the sum of each unit of the first hidden layer is zero."""
     first = network.layers[0]
     weights, biases = (
-        np.asarray(part[:MOST_LINES], float) for part in (first.weights, first.biases)
+        np.asarray(part[:MAX_LINES], float) for part in (first.weights, first.biases)
     )
     segments = line_segments(weights, biases, limits)
     if len(network.layers) == 1 or not len(segments):
@@ -70,6 +70,6 @@ def draw_unit_lines(ax: Axes, network: Network, limits: Array) -> list[Entry]:
     alpha = float(np.clip(1.3 / len(segments) ** 0.55, 0.08, 0.7))
     lines = LineCollection(list(segments), colors=INK, linewidths=0.8, linestyles="--", alpha=alpha)
     ax.add_collection(lines, autolim=False)
-    which = f"{MOST_LINES} " * (len(first.biases) > MOST_LINES)
+    which = f"{MAX_LINES} " * (len(first.biases) > MAX_LINES)
     kind = "hidden" if len(network.layers) == 2 else "first-layer"
     return [(Line2D([], [], color=INK, ls="--", lw=0.8, alpha=0.7), f"{which}{kind} units' lines")]

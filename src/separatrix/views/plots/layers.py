@@ -24,7 +24,7 @@ from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_rows, frame, sample_note, shown_rows
 from separatrix.views.terminal.learned_features import finding, layer_name
 
-MOST_PANELS = 9
+MAX_PANELS = 9
 
 
 @styled
@@ -32,7 +32,7 @@ def layers(result: LearnedFeatures, *, ax: Place = None) -> Figure:
     """A panel for the inputs and for each hidden layer, from the result of `learned_features`."""
     require_result(result, LearnedFeatures, "learned_features")
     rows = result.rows.take(shown_rows(result.rows.target))
-    depths = np.unique(np.linspace(0, len(result.layers) - 1, MOST_PANELS).round().astype(int))
+    depths = np.unique(np.linspace(0, len(result.layers) - 1, MAX_PANELS).round().astype(int))
     axes = dict(zip(depths, panels(ax, len(depths), (4.3, 4)), strict=True))
     entries: list[Entry] = []
     for depth, values in enumerate(layer_values(rows)):

@@ -24,9 +24,9 @@ from separatrix.views.plots.canvas import (
     styled,
 )
 
-MOST_CURVES = 100
+MAX_CURVES = 100
 
-_MOST_POINTS = 200
+_MAX_POINTS = 200
 # A log axis goes no further below the largest loss than this, as the rest is rounding.
 _RANGE_OF_LOSSES = 1e-8
 
@@ -54,8 +54,8 @@ def losses(result: SeedRuns | Diagnosis, *, ax: Place = None) -> Figure:
 
 def _draw_losses(ax: Axes, epochs: Array, losses: Array, succeeded: Array) -> None:
     """`losses` (some first seeds, epochs) are NaN once a seed stops; `succeeded` has every seed."""
-    kept = np.unique(np.linspace(0, len(epochs) - 1, _MOST_POINTS).astype(int))
-    epochs, losses = epochs[kept], losses[:MOST_CURVES, kept].astype(float)
+    kept = np.unique(np.linspace(0, len(epochs) - 1, _MAX_POINTS).astype(int))
+    epochs, losses = epochs[kept], losses[:MAX_CURVES, kept].astype(float)
     losses[~np.isfinite(losses)] = np.nan
     is_drawn = np.isfinite(losses)
     start = losses[:, 0][is_drawn[:, 0]]

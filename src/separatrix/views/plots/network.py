@@ -30,11 +30,11 @@ from separatrix.views.plots.canvas import (
     styled,
 )
 
-MOST_UNITS = 16
+MAX_UNITS = 16
 
-_MOST_NUMBERED_UNITS = 4
-_MOST_NUMBERED_WEIGHTS = 9
-_MOST_NUMBERED_LAYERS = 4
+_MAX_NUMBERED_UNITS = 4
+_MAX_NUMBERED_WEIGHTS = 9
+_MAX_NUMBERED_LAYERS = 4
 _LONGEST_NAME = 18
 _LARGEST_WEIGHT = np.float64(1e150)
 
@@ -55,9 +55,9 @@ def network(model: Any, *, ax: Place = None) -> Figure:
         for layer, (sources, units) in zip(whole.layers, pairwise(kept), strict=True)
     ]
     numbered = (
-        max(map(len, kept)) <= _MOST_NUMBERED_UNITS
-        and max(layer.weights.size for layer in layers) <= _MOST_NUMBERED_WEIGHTS
-        and len(layers) <= _MOST_NUMBERED_LAYERS
+        max(map(len, kept)) <= _MAX_NUMBERED_UNITS
+        and max(layer.weights.size for layer in layers) <= _MAX_NUMBERED_WEIGHTS
+        and len(layers) <= _MAX_NUMBERED_LAYERS
     )
     note = f"Thicker is larger. A unit's {'number' if numbered else 'colour'} is its bias."
     area = 900 if numbered else _unit_area(kept)
@@ -73,7 +73,7 @@ def network(model: Any, *, ax: Place = None) -> Figure:
 @styled
 def architecture(shape: Architecture) -> Figure:
     """The same diagram for a network that has no weights yet."""
-    kept = [np.arange(min(width, MOST_UNITS)) for width in shape.widths]
+    kept = [np.arange(min(width, MAX_UNITS)) for width in shape.widths]
     names = numbered_inputs(len(kept[0])), numbered_outputs(len(kept[-1]))
     ax, places = _lay_out(None, shape, names, kept, _unit_area(kept), "")
     for sources, units in pairwise(places):
@@ -149,7 +149,7 @@ def _strongest_units(whole: Network) -> list[Array]:
     sizes = [abs(np.asarray(layer.weights, float)) for layer in whole.layers]
     into, out_of = [1, *(w.sum(axis=1) for w in sizes)], [*(w.sum(axis=0) for w in sizes), 1]
     strengths = (before * after for before, after in zip(into, out_of, strict=True))
-    return [np.sort(np.argsort(-each, kind="stable")[:MOST_UNITS]) for each in strengths]
+    return [np.sort(np.argsort(-each, kind="stable")[:MAX_UNITS]) for each in strengths]
 
 
 def _places(depth: int, count: int, tallest: int) -> Array:

@@ -10,7 +10,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
 from separatrix.core.errors import InputError
 from separatrix.core.separation import Separator
-from separatrix.readers.table import listing
+from separatrix.core.wording import listed
 from separatrix.views.plots.canvas import plain
 
 _EXACT_COMPONENTS_UP_TO = 300
@@ -121,6 +121,6 @@ def _positions(columns: Sequence[str | int], names: Sequence[str]) -> list[int]:
     wanted = [str(column) for column in np.ravel(np.array(columns, dtype=object))]
     chosen = [known[column] for column in wanted if column in known]
     if len(wanted) != 2 or len(set(chosen)) != 2:
-        expected = f"two different inputs, by name or number, of {listing(names)}"
-        raise InputError.at("--columns", expected=expected, found=listing(wanted) or "none")
+        expected = f"two different inputs, by name or number, of {listed(names)}"
+        raise InputError.at("--columns", expected=expected, found=listed(wanted) or "none")
     return chosen

@@ -13,28 +13,28 @@ from separatrix.core.dataset import Column
 from separatrix.views.palette import CLASS_COLOURS, INK, class_colour
 from separatrix.views.plots.canvas import Entry, figure_of, plain
 
-MOST_POINTS = 3_000
+MAX_POINTS = 3_000
 VALUE_COLOURS = "viridis"
 
 _MARKERS = "o^sDvPX*<>"
 # So that all shapes look equally large.
 _AREAS = dict.fromkeys("^v<>PX", 1.4) | {"*": 2.2, "s": 0.85, "D": 0.8}
 # More points than this become one image in SVG and PDF, which keeps files small.
-_MOST_VECTOR_POINTS = 250
+_MAX_VECTOR_POINTS = 250
 
 
 def shown_rows(target: Column) -> Array:
     """All rows, or an even sample in which no rare class is lost."""
     count = len(target.values)
-    if count <= MOST_POINTS:
+    if count <= MAX_POINTS:
         return np.arange(count)
     order = np.random.default_rng(0).permutation(count)
     if not target.categories:
-        return np.sort(order[:MOST_POINTS])
+        return np.sort(order[:MAX_POINTS])
     order = order[np.argsort(target.values[order], kind="stable")]
     sizes = np.bincount(target.values)
-    least = min(30, MOST_POINTS // len(sizes) or 1)
-    quotas = np.maximum(sizes * MOST_POINTS // count, least)
+    least = min(30, MAX_POINTS // len(sizes) or 1)
+    quotas = np.maximum(sizes * MAX_POINTS // count, least)
     ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return np.sort(order[ranks < np.repeat(quotas, sizes)])
 
@@ -49,7 +49,7 @@ def draw_dots(ax: Axes, points: Array, among: int, size: float = 1, **style: Any
         "s": size * np.clip(420 / among**0.5, 8, 110),
         "edgecolors": "white",
         "linewidths": 0.6 if among < 1_000 else 0.25,
-        "rasterized": among > _MOST_VECTOR_POINTS,
+        "rasterized": among > _MAX_VECTOR_POINTS,
         "zorder": 3,
     }
     return ax.scatter(points[:, 0], points[:, 1], **usual | style)

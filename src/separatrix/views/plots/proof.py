@@ -32,7 +32,7 @@ from separatrix.views.plots.fields import draw_separator
 from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_classes, frame, ring, sample_note, shown_rows
 
-_MOST_ROWS_NAMED = 16
+_MAX_ROWS_NAMED = 16
 
 
 @styled
@@ -81,7 +81,7 @@ def _draw_evidence(
     limits = frame(points if bias else np.vstack([points, origin]))
     for side in np.unique(sides.values):
         _draw_hull(ax, points[sides.values == side], class_colour(side), is_proof=False)
-    alpha = 0.45 if needed and len(shown) > _MOST_ROWS_NAMED else 1
+    alpha = 0.45 if needed and len(shown) > _MAX_ROWS_NAMED else 1
     entries = draw_classes(ax, points[shown], sides.take(shown), alpha)
     if isinstance(answer, Certificate):
         entries += _draw_meeting(ax, points, sides.values, answer, None if bias else origin[0])
@@ -169,7 +169,7 @@ def _draw_meeting(
 
 
 def _number_rows(ax: Axes, points: Array, numbers: Array) -> None:
-    if len(points) > _MOST_ROWS_NAMED:
+    if len(points) > _MAX_ROWS_NAMED:
         return
     for place in np.unique(points, axis=0):
         here = ", ".join(map(str, numbers[(points == place).all(axis=1)]))

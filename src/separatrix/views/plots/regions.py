@@ -38,7 +38,7 @@ from separatrix.views.plots.points import (
 )
 
 # More rings than this would hide the rows.
-MOST_RINGS = 300
+MAX_RINGS = 300
 
 
 @styled
@@ -105,7 +105,7 @@ def _draw_classes(
     fill_classes(ax, *grid_outputs(network, limits))
     wrong = points[rows.answers(rows.outputs) != rows.target.values]
     entries = draw_classes(ax, points, rows.target)
-    return entries + (ring(ax, wrong, rows.count, "wrong") if len(wrong) <= MOST_RINGS else [])
+    return entries + (ring(ax, wrong, rows.count, "wrong") if len(wrong) <= MAX_RINGS else [])
 
 
 def _draw_values(

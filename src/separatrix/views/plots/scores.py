@@ -9,14 +9,14 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from separatrix.core.dataset import Dataset
 from separatrix.diagnosis.trial import FLOOR
 
-_LEAST_SPAN = 0.1
+_MIN_SPAN = 0.1
 
 
 def fit_score_axis(axis: Axis, data: Dataset, scores: Iterable[float]) -> str:
     """Set limits within which a trifle does not look large. Returns a note, if one is due."""
     values = np.fromiter(scores, float)
     high = np.nanmax(values)
-    low = min(np.nanmin(values), high - _LEAST_SPAN)
+    low = min(np.nanmin(values), high - _MIN_SPAN)
     margin = 0.06 * (high - low)
     set_limits = axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim
     set_limits(low - margin, high + margin)

@@ -28,9 +28,9 @@ from separatrix.views.plots.points import VALUE_COLOURS, class_marker
 from separatrix.views.plots.scores import fit_score_axis
 from separatrix.views.terminal.seed_runs import score_name
 
-MOST_LINES = 6
+MAX_LINES = 6
 
-_MOST_TICKS = 30
+_MAX_TICKS = 30
 _CHARACTERS_ACROSS = 32
 
 
@@ -84,7 +84,7 @@ def sweep(result: Sweep, *, ax: Place = None) -> Figure:
     rates = [grid.numbers(key) for key in ("rate", "rate_low", "rate_high")]
     keys = ("test_score", "test_q1", "test_q3") if result.folds else ("train_score",) * 3
     scores, name = [grid.numbers(key) for key in keys], score_name(result.data)
-    if len(grid.series) <= MOST_LINES:
+    if len(grid.series) <= MAX_LINES:
         left, right = panels(ax, 2, (4.3, 4))
         _draw_lines(left, grid, *rates)
         entries = _draw_lines(right, grid, *scores)
@@ -95,7 +95,7 @@ def sweep(result: Sweep, *, ax: Place = None) -> Figure:
         sides = "share of seeds", name
         legend([left, right], entries if grid.others else [], title=grid.others)
     else:
-        left, right = panels(ax, 2, (5, 1.8 + 0.22 * min(len(grid.series), _MOST_TICKS)))
+        left, right = panels(ax, 2, (5, 1.8 + 0.22 * min(len(grid.series), _MAX_TICKS)))
         _draw_heat_map(left, grid, rates[0], "share of seeds", in_percent=True)
         _draw_heat_map(right, grid, scores[0], name, in_percent=bool(result.data.labels))
         notes, sides = ("", ""), (grid.others, grid.others)
@@ -123,12 +123,12 @@ def _draw_heat_map(ax: Axes, grid: _Grid, numbers: Array, name: str, in_percent:
     image = ax.imshow(numbers, cmap=VALUE_COLOURS, aspect="auto", interpolation="nearest")
     style = PercentFormatter(1) if in_percent else None
     figure_of(ax).colorbar(image, ax=ax, label=name, format=style)
-    lines = range(0, len(grid.series), -(-len(grid.series) // _MOST_TICKS))
+    lines = range(0, len(grid.series), -(-len(grid.series) // _MAX_TICKS))
     ax.set_yticks(lines, [plain(grid.series[line], 24) for line in lines])
 
 
 def _name_values(ax: Axes, values: list[str]) -> None:
-    columns = range(0, len(values), -(-len(values) // (_MOST_TICKS // 2)))
+    columns = range(0, len(values), -(-len(values) // (_MAX_TICKS // 2)))
     names = [plain(values[column], 14) for column in columns]
     is_crowded = len(names) * (1 + max(map(len, names))) > _CHARACTERS_ACROSS
     ax.set_xticks(columns, names, rotation=90 if is_crowded else 0)

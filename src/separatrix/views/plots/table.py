@@ -24,7 +24,7 @@ from separatrix.views.plots.canvas import (
 from separatrix.views.plots.plane import choose_plane
 from separatrix.views.plots.points import draw_rows, sample_note, shown_rows
 
-_MOST_BARS = 20
+_MAX_BARS = 20
 
 
 @styled
@@ -61,7 +61,7 @@ def target_spread(data: Dataset) -> Figure:
         describe(ax, f"The values of {name}", name, "rows")
         return figure_of(ax)
     counts = np.bincount(values, minlength=len(data.labels))
-    codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_BARS])
+    codes = np.sort(np.argsort(-counts, kind="stable")[:_MAX_BARS])
     ax = one_panel(None, (5.4, 1.6 + 0.26 * len(codes)))
     bars = ax.barh(range(len(codes)), counts[codes], color=[*map(class_colour, codes)])
     ax.bar_label(bars, fmt="{:,.0f}", padding=3, size=9)

@@ -18,7 +18,7 @@ from separatrix.core.progress import report_progress
 from separatrix.core.proof import Plane as Unit
 from separatrix.core.separation import Separator
 from separatrix.core.wording import counted
-from separatrix.training.perceptron_rule import predict
+from separatrix.training.perceptron.rule import predict
 from separatrix.views.palette import INK, MUTED, class_colour
 from separatrix.views.plots.canvas import (
     Entry,
@@ -37,11 +37,11 @@ from separatrix.views.plots.points import draw_classes, frame, ring, ring_entry,
 from separatrix.views.plots.proof import two_sides
 from separatrix.views.plots.saving import Animation, picture_bytes
 
-MOST_PANELS = 12
-MOST_FRAMES = 60
+MAX_PANELS = 12
+MAX_FRAMES = 60
 
 _MILLISECONDS_A_FRAME = 800
-_MOST_WEIGHTS_SHOWN = 3
+_MAX_WEIGHTS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class _Moment:
 def trace(result: Trace, *, columns: Sequence[str | int] | None = None, ax: Place = None) -> Figure:
     """A panel for the start and for each update. A long run shows twelve, evenly spaced."""
     require_result(result, Trace, "trace")
-    scene, moments = _Scene(result, columns), _moments(result, MOST_PANELS)
+    scene, moments = _Scene(result, columns), _moments(result, MAX_PANELS)
     axes = panels(ax, len(moments), (2.7, 2.7) if len(moments) > 2 else (4.2, 3.8), across=4)
     for panel, moment in zip(axes, moments, strict=True):
         entries = scene.draw(panel, moment)
@@ -71,7 +71,7 @@ def trace(result: Trace, *, columns: Sequence[str | int] | None = None, ax: Plac
 def trace_animation(result: Trace, *, columns: Sequence[str | int] | None = None) -> Animation:
     """The same as a GIF, of at most 60 frames."""
     require_result(result, Trace, "trace")
-    scene, moments = _Scene(result, columns), _moments(result, MOST_FRAMES)
+    scene, moments = _Scene(result, columns), _moments(result, MAX_FRAMES)
     images = []
     for count, moment in enumerate(moments, 1):
         report_progress(f"Frame {count} of {len(moments)}")
@@ -148,6 +148,6 @@ def _weights_text(unit: Unit) -> str:
         exact = brief_number(number)
         return exact if len(exact) <= 5 else f"{rounded_decimal(number, 2):g}"
 
-    if len(unit.weights) > _MOST_WEIGHTS_SHOWN:
+    if len(unit.weights) > _MAX_WEIGHTS_SHOWN:
         return ""
     return f"w = ({', '.join(map(short, unit.weights))}), b = {short(unit.bias)}"

@@ -15,8 +15,8 @@ from separatrix.core.steps import Ties
 from separatrix.core.wording import bracketed, counted
 from separatrix.views.terminal.parts import text
 
-_MOST_ROWS = 14
-_MOST_COLUMNS = 6
+_MAX_ROWS = 14
+_MAX_COLUMNS = 6
 _LARGEST_MULTIPLE = 1000
 
 
@@ -45,7 +45,7 @@ def _share_text(share: Fraction) -> str:
 
 
 def _point_text(values: Sequence[Fraction]) -> str:
-    return bracketed(values, _MOST_COLUMNS, _share_text)
+    return bracketed(values, _MAX_COLUMNS, _share_text)
 
 
 def contradiction(
@@ -67,7 +67,7 @@ def contradiction(
     else:
         claim = f"A weighted sum of {'positive' if sides[0] else 'negative'} rows is the origin:"
     parts: list[RenderableType] = [text(claim), "", _row_table(rows, sides), ""]
-    if len(rows.names) <= _MOST_COLUMNS and len(rows.stored) == len(rows.names):
+    if len(rows.names) <= _MAX_COLUMNS and len(rows.stored) == len(rows.names):
         parts += [*_inequalities(rows, sides, relations, bias), ""]
     needs = [f"z {relation} 0" for relation, side in zip(relations, sides, strict=True) if side]
     if all(sides):
@@ -76,13 +76,13 @@ def contradiction(
 
 
 def _row_table(rows: LabelledRows, sides: list[dict[int, Fraction]]) -> Padding:
-    names = rows.stored_names[:_MOST_COLUMNS]
-    more = ["..."] if len(rows.stored) > _MOST_COLUMNS else []
+    names = rows.stored_names[:_MAX_COLUMNS]
+    more = ["..."] if len(rows.stored) > _MAX_COLUMNS else []
     lines: list[list[object]] = []
     for side in sides:
-        shown = list(side)[: _MOST_ROWS // 2] if sum(map(len, sides)) > _MOST_ROWS else list(side)
+        shown = list(side)[: _MAX_ROWS // 2] if sum(map(len, sides)) > _MAX_ROWS else list(side)
         for row, cells in zip(shown, rows.inputs.fractions(shown), strict=True):
-            values = map(brief_number, cells[:_MOST_COLUMNS])
+            values = map(brief_number, cells[:_MAX_COLUMNS])
             label = rows.labels[rows.codes[row]]
             lines.append([rows.numbers[row], label, _share_text(side[row]), *values, *more])
         if len(shown) < len(side):

@@ -10,9 +10,9 @@ from separatrix.core.wording import counted
 from separatrix.views.terminal.contradiction import grid
 from separatrix.views.terminal.parts import text
 
-_MOST_ROWS = 64
-_MOST_INPUTS = 12
-_MOST_OUTPUTS = 4
+_MAX_ROWS = 64
+_MAX_INPUTS = 12
+_MAX_OUTPUTS = 4
 
 
 def lookup_lesson(result: Synthesis) -> Iterator[RenderableType]:
@@ -23,7 +23,7 @@ def lookup_lesson(result: Synthesis) -> Iterator[RenderableType]:
         " that row and -2 or less on every other: it fires on row i alone. The output's sum on"
         " row i is then w0 + wi, so each row asks for one inequality, and no two conflict."
     )
-    for output, name in enumerate(table.output_names[:_MOST_OUTPUTS]):
+    for output, name in enumerate(table.output_names[:_MAX_OUTPUTS]):
         yield ""
         yield _conditions(result, output)
         solution = f"w0 = {result.circuit.outputs[output, -1]}"
@@ -34,11 +34,7 @@ def lookup_lesson(result: Synthesis) -> Iterator[RenderableType]:
                 f" and {counted(run.epochs, 'epoch')}"
             )
         yield text(f"For {name}, {solution}.")
-    if (
-        n > _MOST_INPUTS
-        or len(table.inputs) > _MOST_ROWS
-        or len(table.output_names) > _MOST_OUTPUTS
-    ):
+    if n > _MAX_INPUTS or len(table.inputs) > _MAX_ROWS or len(table.output_names) > _MAX_OUTPUTS:
         yield text("Only a part is shown.", "dim")
     yield text("--json and --out give the same network on 0/1 inputs.", "dim")
 
@@ -46,11 +42,11 @@ def lookup_lesson(result: Synthesis) -> Iterator[RenderableType]:
 def _conditions(result: Synthesis, output: int) -> RenderableType:
     table = result.function.table
     lines = []
-    for row, point in enumerate(table.inputs[:_MOST_ROWS]):
+    for row, point in enumerate(table.inputs[:_MAX_ROWS]):
         value, i = table.outputs[row, output], row + 1
         needs = {1: f"w{i} >= -w0", 0: f"w{i} < -w0", DONT_CARE: "nothing"}[value]
-        signs = ("+1" if x else "-1" for x in point[:_MOST_INPUTS])
+        signs = ("+1" if x else "-1" for x in point[:_MAX_INPUTS])
         weight = f"w{i} = {result.circuit.outputs[output, row]}"
         lines.append([i, *signs, f"h{i}", "-" if value == DONT_CARE else value, needs, weight])
-    names = table.input_names[:_MOST_INPUTS]
+    names = table.input_names[:_MAX_INPUTS]
     return grid(["row", *names, "fires", table.output_names[output], "needs", "solution"], lines)

@@ -13,8 +13,8 @@ from separatrix.views.terminal.contradiction import contradiction, grid, linear_
 from separatrix.views.terminal.labelled_rows import heading, positive_class
 from separatrix.views.terminal.parts import text
 
-_MOST_TERMS_IN_A_LINE = 8
-_MOST_WEIGHTS = 40
+_MAX_TERMS_IN_A_LINE = 8
+_MAX_WEIGHTS = 40
 
 
 def render(result: Separation) -> RenderableType:
@@ -61,13 +61,13 @@ def details(result: Separation) -> Iterator[str]:
 
 def _unit(rows: LabelledRows, separator: Separator) -> list[RenderableType]:
     terms = [(w, name) for w, name in zip(separator.weights, rows.stored_names, strict=True) if w]
-    if len(terms) <= _MOST_TERMS_IN_A_LINE and all(
+    if len(terms) <= _MAX_TERMS_IN_A_LINE and all(
         abs(w) < 10**24 for w in (*separator.weights, separator.bias)
     ):
         return [text(f"  fires when  {linear_form([*terms, (separator.bias, '')])} >= 0")]
-    lines = [(name, fraction_text(w)) for w, name in terms[:_MOST_WEIGHTS]]
-    if len(terms) > _MOST_WEIGHTS:
-        lines.append((f"{len(terms) - _MOST_WEIGHTS:,} more (--json)", "..."))
+    lines = [(name, fraction_text(w)) for w, name in terms[:_MAX_WEIGHTS]]
+    if len(terms) > _MAX_WEIGHTS:
+        lines.append((f"{len(terms) - _MAX_WEIGHTS:,} more (--json)", "..."))
     table = grid(["input", "weight"], [*lines, ("(bias)", fraction_text(separator.bias))], left=1)
     others = " Other weights are 0." if len(terms) < len(rows.names) else ""
     return [text(f"It fires when the weighted sum plus the bias is at least 0.{others}"), table]

@@ -12,8 +12,8 @@ from separatrix.views.terminal.contradiction import grid, linear_form
 from separatrix.views.terminal.lookup import lookup_lesson
 from separatrix.views.terminal.parts import inferred, text
 
-_MOST_UNITS = 80
-_MOST_TERMS = 1000
+_MAX_UNITS = 80
+_MAX_TERMS = 1000
 
 
 def render(result: Synthesis) -> RenderableType:
@@ -54,7 +54,7 @@ def _grounds(result: Synthesis) -> Iterator[str]:
 def _units(result: Synthesis) -> Iterator[RenderableType]:
     table, layers = result.function.table, result.network.layers
     terms = sum(int((layer.weights != 0).sum()) for layer in layers)
-    if terms > _MOST_TERMS or result.hidden_units + len(table.output_names) > _MOST_UNITS:
+    if terms > _MAX_TERMS or result.hidden_units + len(table.output_names) > _MAX_UNITS:
         yield text(f"{result.network!r} is too large to print: use --json or --out.", "dim")
         return
     hidden = _hidden_names(result.hidden_units, [*table.input_names, *table.output_names])

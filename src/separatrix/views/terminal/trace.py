@@ -15,9 +15,9 @@ from separatrix.views.terminal.contradiction import contradiction
 from separatrix.views.terminal.labelled_rows import heading, positive_class
 from separatrix.views.terminal.parts import text
 
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 _FIRST_UPDATES, _LAST_UPDATES = 24, 12
-_MOST_INPUTS = 10
+_MAX_INPUTS = 10
 _TIES = {
     "positive": "z = 0 fires",
     "negative": "z = 0 does not fire",
@@ -47,7 +47,7 @@ def _setting(result: Trace) -> list[Text]:
 
 
 def _weights(result: Trace, weights: tuple[Fraction, ...], bias: Fraction) -> str:
-    shown = bracketed(weights, _MOST_INPUTS, brief_number)
+    shown = bracketed(weights, _MAX_INPUTS, brief_number)
     return f"w = {shown}" + f", b = {brief_number(bias)}" * result.rule.bias
 
 
@@ -60,7 +60,7 @@ class _StepTable:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
         steps, notes = _chosen_steps(self.result)
         columns = len(self.result.rows.names)
-        most = min(columns, _MOST_INPUTS)
+        most = min(columns, _MAX_INPUTS)
         # Where the line is too long, the inputs go first and then the last weights.
         for inputs, weights in [(most, most), *((0, count) for count in range(most, -1, -1))]:
             lines = self._aligned(steps, inputs, weights)
@@ -84,11 +84,11 @@ class _StepTable:
 
 def _chosen_steps(result: Trace) -> tuple[list[Step | None], list[str]]:
     """None stands for those left out."""
-    if result.shows_all or len(result.steps) <= _MOST_STEPS:
+    if result.shows_all or len(result.steps) <= _MAX_STEPS:
         return list(result.steps), []
     steps: list[Step | None] = [step for step in result.steps if step.updated]
     which = "the updates"
-    if len(steps) > _MOST_STEPS:
+    if len(steps) > _MAX_STEPS:
         steps = [*steps[:_FIRST_UPDATES], None, *steps[-_LAST_UPDATES:]]
         which = "the first and last updates"
     return steps, [f"Of {len(result.steps):,} steps, these are {which}; --all-steps shows all."]

@@ -4,7 +4,7 @@ from rich.console import Group
 
 from separatrix.api.train import Training
 from separatrix.core.wording import counted, percent
-from separatrix.training.splits import LEAST_ROWS_TO_HOLD_OUT
+from separatrix.training.splits import MIN_ROWS_TO_HOLD_OUT
 from separatrix.views.terminal.parts import inferred, text
 
 
@@ -43,4 +43,4 @@ def _held_out(result: Training) -> str:
         return "not measured: interrupted"
     if result.data.is_complete:
         return "the table is complete, so there is nothing to hold out"
-    return f"not measured: that takes at least {LEAST_ROWS_TO_HOLD_OUT} rows"
+    return f"not measured: that takes at least {MIN_ROWS_TO_HOLD_OUT} rows"

@@ -14,10 +14,10 @@ from separatrix.core.wording import counted
 from separatrix.views.terminal.contradiction import grid
 from separatrix.views.terminal.parts import inferred, text
 
-_MOST_ROWS = 8
-_MOST_COLUMNS = 6
-_MOST_LOGIC_ROWS = 16
-_MOST_LOGIC_COLUMNS = 10
+_MAX_ROWS = 8
+_MAX_COLUMNS = 6
+_MAX_LOGIC_ROWS = 16
+_MAX_LOGIC_COLUMNS = 10
 _LONGEST_CELL = 14
 
 
@@ -43,11 +43,11 @@ def _layers(network: Network) -> RenderableType:
 
 
 def _dataset(data: Dataset) -> Iterator[RenderableType]:
-    head = data.take(np.arange(min(data.rows, _MOST_ROWS)))
-    columns = [*head.inputs[:_MOST_COLUMNS], head.target]
+    head = data.take(np.arange(min(data.rows, _MAX_ROWS)))
+    columns = [*head.inputs[:_MAX_COLUMNS], head.target]
     lines = zip(head.row_numbers, *map(_cells, columns), strict=True)
     yield grid(["row", *(_short(column.name) for column in columns)], lines)
-    yield from _left_off(data.rows - head.rows, len(data.inputs) - _MOST_COLUMNS)
+    yield from _left_off(data.rows - head.rows, len(data.inputs) - _MAX_COLUMNS)
 
 
 def _cells(column: Column) -> list[str]:
@@ -63,7 +63,7 @@ def _short(content: object) -> str:
 
 
 def _truth_table(table: TruthTable) -> Iterator[RenderableType]:
-    rows, columns = slice(_MOST_LOGIC_ROWS), slice(_MOST_LOGIC_COLUMNS)
+    rows, columns = slice(_MAX_LOGIC_ROWS), slice(_MAX_LOGIC_COLUMNS)
     lines = [
         [*inputs, "|", *("-" if bit == DONT_CARE else bit for bit in outputs)]
         for inputs, outputs in zip(
@@ -72,8 +72,8 @@ def _truth_table(table: TruthTable) -> Iterator[RenderableType]:
     ]
     names = table.input_names, table.output_names
     yield grid([*map(_short, [*names[0][columns], "|", *names[1][columns]])], lines)
-    hidden = sum(len(side[_MOST_LOGIC_COLUMNS:]) for side in names)
-    yield from _left_off(len(table.inputs) - _MOST_LOGIC_ROWS, hidden)
+    hidden = sum(len(side[_MAX_LOGIC_COLUMNS:]) for side in names)
+    yield from _left_off(len(table.inputs) - _MAX_LOGIC_ROWS, hidden)
 
 
 def _left_off(rows: int, columns: int) -> Iterator[RenderableType]:

@@ -5,7 +5,7 @@ import { brief, roundNumbers, whole } from "./format.js";
 import { INK } from "./paint.js";
 import { latest, on } from "./server.js";
 
-const MOST_POINTS = 800;
+const MAX_POINTS = 800;
 const STYLES = [{ colour: INK, dashes: [] }, { colour: "#8a939e", dashes: [4, 3] }];
 let history = [];
 
@@ -13,8 +13,8 @@ on("scene", ({ isNewRun }) => isNewRun && (history = []));
 
 on("frame", ({ steps, readings }) => {
   // A long run is thinned evenly, so that its early part is not lost.
-  if (history.length === MOST_POINTS) {
-    const slot = (point) => Math.floor(((point.steps / (steps || 1)) * MOST_POINTS) / 2);
+  if (history.length === MAX_POINTS) {
+    const slot = (point) => Math.floor(((point.steps / (steps || 1)) * MAX_POINTS) / 2);
     history = history.filter((point, i) => i === 0 || slot(point) !== slot(history[i - 1]));
   }
   history.push({ steps, losses: readings.map(({ loss }) => loss) });

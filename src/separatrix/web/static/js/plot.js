@@ -4,7 +4,7 @@ import { brief, roundNumbers } from "./format.js";
 import { INK, blank, classColour, classMarker, paintMap, paintPoints } from "./paint.js";
 import { announce, latest, on, repaint, set } from "./server.js";
 
-const MOST_TICKS = 5;
+const MAX_TICKS = 5;
 let previewed = null;
 
 /** Show one unit's map in place of the output's, or the output's again for null. */
@@ -17,10 +17,10 @@ export function preview(unit) {
 
 /** [share of the axis, label] */
 function ticks({ low, high, categories }) {
-  const every = Math.ceil(categories.length / MOST_TICKS);
+  const every = Math.ceil(categories.length / MAX_TICKS);
   const marks = categories.length
     ? [...categories.entries()].filter(([code]) => code % every === 0)
-    : roundNumbers(low, high, MOST_TICKS).map((value) => [value, brief(value, 6)]);
+    : roundNumbers(low, high, MAX_TICKS).map((value) => [value, brief(value, 6)]);
   return marks.map(([value, label]) => [(value - low) / (high - low), label]);
 }
 

@@ -14,7 +14,7 @@ from separatrix.core.steps import Ties
 from separatrix.training.examples import read_only
 from separatrix.training.kernels.simd import VECTOR_BYTES
 from separatrix.training.layout import aligned_zeros
-from separatrix.training.perceptron_kernels import (
+from separatrix.training.perceptron.kernels import (
     NO_OUTPUT,
     RULE,
     SUMS,
@@ -22,14 +22,14 @@ from separatrix.training.perceptron_kernels import (
     train_epoch,
     weigh_errors,
 )
-from separatrix.training.perceptron_rule import predict
+from separatrix.training.perceptron.rule import predict
 from separatrix.training.rows import Rows
 from separatrix.training.threads import run_tasks, stop_flag, thread_count
 
 # Work is counted in multiplications. A shorter epoch is over before a thread has started.
 _WORK_WORTH_SHARING, _WORK_WORTH_WATCHING = 2 * 10**7, 2 * 10**8
 # Weights are judged on all rows if that is cheap, and otherwise on a tenth or this many.
-LEAST_JUDGED_ROWS, _CHEAP_WORK = 2_000, 10**6
+MIN_JUDGED_ROWS, _CHEAP_WORK = 2_000, 10**6
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class Perceptrons:
     def _judged_rows(self) -> Array:
         """One row at random from each of some equal stretches, so that they come in order."""
         count, cheap = self.rows.count, _CHEAP_WORK // (self._width * len(self.units))
-        wanted = max(LEAST_JUDGED_ROWS, count // 10, cheap)
+        wanted = max(MIN_JUDGED_ROWS, count // 10, cheap)
         if wanted >= count:
             return np.arange(count)
         places = np.arange(wanted) + np.random.default_rng(self.rule.seed).random(wanted)

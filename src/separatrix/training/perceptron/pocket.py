@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
-from separatrix.training.perceptron_fit import Perceptrons, Weights
+from separatrix.training.perceptron.fit import Perceptrons, Weights
 
 StopReason: TypeAlias = Literal["converged", "inseparable", "plateau", "max_iter", "interrupted"]
 
 # An epoch of a small table is too short to tell a plateau by.
-_LEAST_PATIENT_ROWS, _MOST_EXTRA_PATIENCE = 20_000, 100
+_MIN_PATIENT_ROWS, _MAX_EXTRA_PATIENCE = 20_000, 100
 
 
 class Pocket:
@@ -35,7 +35,7 @@ class Pocket:
         On separable rows the error may stand still for long and then fall to zero. So a plateau
         ends the run only if `is_separable` does not say yes.
         """
-        extra = min(_LEAST_PATIENT_ROWS // perceptrons.rows.count, _MOST_EXTRA_PATIENCE)
+        extra = min(_MIN_PATIENT_ROWS // perceptrons.rows.count, _MAX_EXTRA_PATIENCE)
         stalled = 0
         for _ in range(epochs):
             perceptrons.run_epoch()

@@ -1,0 +1,1 @@
+"""The perceptron rule: in fractions for a trace, and compiled for the estimator."""
