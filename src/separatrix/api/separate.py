@@ -1,9 +1,10 @@
 """Can one perceptron do it?"""
 
 import os
+from contextlib import suppress
+from itertools import product
 from typing import Any, Unpack
 
-from separatrix.api.interrupts import nothing_to_keep
 from separatrix.api.separation import ClassSeparations, SearchBudgets, Separation
 from separatrix.core.dataset import Label
 from separatrix.core.errors import InputError, require_at_most
@@ -59,12 +60,8 @@ def separate(
     >>> separate("a and b").weights
     (Fraction(2, 1), Fraction(2, 1))
     """
-    for name, flag in {
-        "bias": bias,
-        "minimal": minimal,
-        "margin": margin,
-        "closest": closest,
-    }.items():
+    searches = {"minimal": minimal, "margin": margin, "closest": closest}
+    for name, flag in (searches | {"bias": bias}).items():
         if flag not in (True, False):
             raise InputError.at(name, expected="True or False", found=repr(flag))
     if proof is not None:
@@ -79,12 +76,14 @@ def separate(
         parts = list(result.classes.values())
     else:
         code = positive_code(rows, positive)
-        with nothing_to_keep():
-            answer = decide_separability(rows.inputs, rows.members(code), bias=bool(bias))
+        answer = decide_separability(rows.inputs, rows.members(code), bias=bool(bias))
         result = Separation(rows, code, bool(bias), answer, options, budgets)
         parts = [result]
-    for part in parts:
-        part.work_out(minimal=minimal, margin=margin, closest=closest)
+    wanted = [name for name, is_wanted in searches.items() if is_wanted]
+    with suppress(KeyboardInterrupt):  # The answer stands without them.
+        for part, name in product(parts, wanted):
+            if not budgets.interrupted:
+                getattr(part, name)
     if proof is not None:
         result.save_proof(proof)
     return result
@@ -98,8 +97,7 @@ def _all_classes(
     answers = []
     for code in range(count):
         report_progress(f"Class {code + 1:,} of {count:,}")
-        with nothing_to_keep():
-            answers.append(decide_separability(rows.inputs, rows.members(code), bias=bias))
+        answers.append(decide_separability(rows.inputs, rows.members(code), bias=bias))
     argmax = None
     with within(budget := budgets.new(ARGMAX_WORK)):
         argmax = decide_argmax(

@@ -33,7 +33,7 @@ from separatrix.representation.mistakes import MISTAKES_WORK, mistake_bounds
 
 
 class SearchBudgets:
-    """A budget for each search of one call. Ctrl-C in one of them ends those that follow too."""
+    """A budget for each search of one call, and whether Ctrl-C ended the last."""
 
     def __init__(self, seconds: float | None) -> None:
         if not isinstance(seconds, Real | None):
@@ -41,9 +41,12 @@ class SearchBudgets:
         self._last = Budget(1, seconds)
 
     def new(self, work: float) -> Budget:
-        if not self._last.interrupted:
-            self._last = Budget(work, self._last.seconds)
+        self._last = Budget(work, self._last.seconds)
         return self._last
+
+    @property
+    def interrupted(self) -> bool:
+        return self._last.interrupted
 
 
 class _Provable(Result):
@@ -154,10 +157,6 @@ class Separation(_Provable):
             budget=self.budgets.new(MISTAKES_WORK),
             certificate=self.answer,
         )
-
-    def work_out(self, **wanted: bool) -> None:
-        for name in filter(wanted.get, wanted):
-            getattr(self, name)
 
     def knows(self, name: str) -> bool:
         """Whether one of the late fields has been worked out."""

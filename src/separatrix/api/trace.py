@@ -84,13 +84,18 @@ def trace(
     cells = [*map(rows.widen, rows.inputs.fractions(positions))]
 
     run = perceptron_steps(cells, labels.tolist(), first.weights, first.bias, rule)
-    steps, stopped, cycle = follow(run, (*first.weights, first.bias), len(cells), allowed)
+    numbered = (replace(step, row=numbers[step.row]) for step in run)
+    steps, stopped, cycle = follow(numbered, (*first.weights, first.bias), len(cells), allowed)
 
     proof = None
     if stopped not in ("converged", "interrupted"):
-        from separatrix.representation.ties import obstacle  # A run that converges needs no solver.
+        try:
+            # A run that converges needs no solver, and does not wait for one to load.
+            from separatrix.representation.ties import obstacle
 
-        proof = obstacle(rows.inputs, rows.members(code), rule)
+            proof = obstacle(rows.inputs, rows.members(code), rule)
+        except KeyboardInterrupt:
+            stopped, cycle = "interrupted", None
     at_origin = (i for i, x in enumerate(cells) if not rule.bias and not any(x))
     return Trace(
         rows,
@@ -98,7 +103,7 @@ def trace(
         code,
         rule,
         first,
-        tuple(replace(step, row=numbers[step.row]) for step in steps),
+        tuple(steps),
         "limit" if stopped == "epochs" and allowed < wanted else stopped,
         cycle,
         proof,

@@ -4,7 +4,6 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
-from separatrix.api.interrupts import owning_the_process
 from separatrix.cli.flags import DataArgument, ReadingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 
@@ -47,7 +46,7 @@ def separate(
     """
     from separatrix.api.separate import separate as run
 
-    with showing_progress(), owning_the_process():
+    with showing_progress():
         result = run(
             data,
             positive=positive,

@@ -33,5 +33,9 @@ class Budget:
         return (time.monotonic() - self._started) / self.seconds
 
     @property
+    def seconds_left(self) -> float | None:
+        return None if self.seconds is None else self.seconds * (1 - self.used)
+
+    @property
     def exhausted(self) -> bool:
         return self.interrupted or self.used >= 1

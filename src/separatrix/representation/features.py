@@ -13,6 +13,7 @@ from separatrix.core.network import Architecture, Layer, Network
 from separatrix.core.recipe import Recipe
 from separatrix.core.separation import ArgmaxSeparator, Separator
 from separatrix.representation.argmax import decide_argmax
+from separatrix.representation.linear.worker import interruptibly
 from separatrix.representation.margin import largest_margin
 from separatrix.representation.mistakes import mistake_bounds
 
@@ -45,7 +46,8 @@ class Readout:
 
 def read_numbers(values: Array, targets: Array) -> Readout:
     centred, wanted = _standardized(values)[0], _standardized(targets[:, None].astype(float))[0]
-    errors = wanted - centred @ np.linalg.lstsq(centred, wanted)[0]
+    work = centred.size * min(centred.shape) / 2
+    errors = wanted - centred @ interruptibly(np.linalg.lstsq, centred, wanted, work=work)[0]
     return Readout(_spread(values), score=1 - float(np.mean(errors**2)))
 
 
@@ -59,12 +61,12 @@ def read_classes(
     budget = Budget(_REFINING_WORK, seconds)
     if isinstance(answer, ArgmaxSeparator):
         plane = _between(answer, 1, 0) if len(present) == 2 else None
-        return Readout(
-            spread, True, _least_margin(inputs, renumbered, answer, budget), (0, 0), plane
-        )
+        margin = _least_margin(inputs, renumbered, answer, budget)
+        return Readout(spread, True, margin, (0, 0), plane)
     least, plane = int(answer is not None), None
     if len(present) == 2:
         bounds = mistake_bounds(inputs, renumbered == 1, budget=budget)
+        _pass_on_ctrl_c(budget)
         least, most, plane = max(least, bounds.at_least), bounds.at_most, bounds.separator
     else:
         most = len(wrong_rows(_probe(values, renumbered, len(present)), inputs, renumbered))
@@ -72,6 +74,12 @@ def read_classes(
         most = min(most, len(wrong_rows(known, inputs, codes)))
     separable = False if least else True if not most else None
     return Readout(spread, separable, None, (least, most), plane)
+
+
+def _pass_on_ctrl_c(budget: Budget) -> None:
+    """A search takes Ctrl-C as its own end, but here many more searches would follow."""
+    if budget.interrupted:
+        raise KeyboardInterrupt
 
 
 def _between(layer: ArgmaxSeparator, winner: int, loser: int) -> Separator:
@@ -89,6 +97,7 @@ def _least_margin(
         rows = np.flatnonzero((codes == first) | (codes == second))
         start, positive = _between(layer, first, second), codes[rows] == first
         margins.append(largest_margin(inputs.take(rows), positive, start, budget=budget).at_least)
+        _pass_on_ctrl_c(budget)
     return float(min(margins))
 
 

@@ -105,7 +105,7 @@ class _Search:
             charge(self.budget, _SOLVE_WORK + 10 * INTEGER_WORK * len(self.rows) * len(box))
             if self.relaxation is None:
                 self.relaxation = Relaxation.of(self.inputs, self.positive, self.rows, self.bias)
-            bound, point = self.relaxation.solve(box)
+            bound, point = self.relaxation.solve(box, self.budget)
             if bound > self.total - 1 or len(self.rows) == len(self.positive):
                 return math.ceil(bound), point
             charge(self.budget, 5 * self.inputs.floats.size)

@@ -12,11 +12,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.exact import smallest_integers
 from separatrix.core.progress import report_progress
-from separatrix.representation.linear.integer_algebra import (
-    from_flint,
-    independent_columns,
-    to_flint,
-)
+from separatrix.representation.linear.integer_algebra import independent_columns, nearest_mix
 from separatrix.representation.linear.work import INTEGER_WORK, charge
 
 
@@ -51,13 +47,7 @@ def _descend(
     """Move to the best mix of these rows, and drop each row whose share reaches 0 on the way."""
     while shares:
         charge(budget, INTEGER_WORK * (len(shares) ** 3 + 4 * system.size))
-        chosen = to_flint(system[list(shares)])
-        solution = (chosen * chosen.transpose()).solve(to_flint(system[list(shares), -1:]))
-        numerators, denominator = solution.numer_denom()
-        best = {
-            row: Fraction(numerator, int(denominator))
-            for row, numerator in zip(shares, from_flint(numerators).flat, strict=True)
-        }
+        best = dict(zip(shares, nearest_mix(system[list(shares)], budget), strict=True))
         if min(best.values()) > 0:
             return best
         step = min(shares[row] / (shares[row] - best[row]) for row in best if best[row] <= 0)

@@ -28,7 +28,7 @@ def certificate_among(
 ) -> Certificate | None:
     """The certificate on rows that floats picked out, if they were right."""
     charge(budget, len(rows) * inputs.shape[1] * (10 * INTEGER_WORK + len(rows) * 30))
-    mix = vanishing_mix(signed_integers(inputs.integers(rows)[0], positive[rows], bias))
+    mix = vanishing_mix(signed_integers(inputs.integers(rows)[0], positive[rows], bias), budget)
     if mix is None or positive[rows[list(mix)]].all():
         return None
     return _certificate(mix, rows, positive)

@@ -12,6 +12,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.representation.linear.stepwise_nnls import stepwise_nnls
 from separatrix.representation.linear.work import charge
+from separatrix.representation.linear.worker import interruptibly
 
 _CLEAR_MISS = 1e-4
 _HIT = 1e-14
@@ -40,7 +41,8 @@ def least_distance(rows: Array, budget: Budget | None = None) -> tuple[Array | N
         return None, shares
     # So short a mix has lost its direction to rounding, but the rows in it still fix w.
     support = rows[shares > 0]
-    weights = np.linalg.lstsq(support, np.ones(len(support)), rcond=_HIT / 100)[0]
+    ones, work = np.ones(len(support)), support.size * min(support.shape) / 2
+    weights = interruptibly(np.linalg.lstsq, support, ones, _HIT / 100, work=work, budget=budget)[0]
     return (weights if (rows @ weights).min() > 0 else None), shares
 
 

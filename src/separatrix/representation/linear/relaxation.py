@@ -14,8 +14,10 @@ from scipy.optimize import linprog
 
 from separatrix.checks.extremes import uniform_integers
 from separatrix.core.arrays import Array
+from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix, over_common_denominator
 from separatrix.representation.linear.exact_search import signed_integers
+from separatrix.representation.linear.worker import interruptibly
 
 # The least and the greatest value of each weight, and then of the bias.
 Box: TypeAlias = tuple[tuple[int, int], ...]
@@ -23,6 +25,8 @@ Box: TypeAlias = tuple[tuple[int, int], ...]
 # Rows may be broken at this price, so that an empty box has multipliers too.
 _PRICE_OF_A_BREACH = 1e7
 _MAX_ITERATIONS = 5_000
+# The simplex method takes a few steps for each weight, and a step sweeps the rows a few times.
+_SWEEPS_PER_WEIGHT = 30
 _FAR = 10**100
 
 
@@ -41,13 +45,16 @@ class Relaxation:
         rows //= np.array([[math.gcd(*row) or 1] for row in rows], dtype=object)
         return cls(rows, (~positive[chosen]).astype(int).astype(object))
 
-    def solve(self, box: Box) -> tuple[Fraction, list[Fraction]]:
+    def solve(self, box: Box, budget: Budget) -> tuple[Fraction, list[Fraction]]:
         """The bound, and a point of the box that is near the best, if floats find one."""
         row_sizes = np.maximum(abs(self.rows).max(axis=1), 1)
-        point, multipliers, is_empty = _solve_in_floats(
+        point, multipliers, is_empty = interruptibly(
+            _solve_in_floats,
             (self.rows / row_sizes[:, None]).astype(float),
             (self.needs / row_sizes).astype(float),
             np.array(box, dtype=object).clip(-_FAR, _FAR).astype(float),
+            work=_SWEEPS_PER_WEIGHT * len(box) * self.rows.size,
+            budget=budget,
         )
         shares = {i: Fraction(y) / row_sizes[i] for i, y in enumerate(multipliers.tolist()) if y}
         # Multipliers that show a box to be empty give a bound that grows with them.

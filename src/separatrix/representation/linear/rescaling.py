@@ -22,6 +22,7 @@ from separatrix.representation.linear.integer_algebra import (
 )
 from separatrix.representation.linear.least_distance import least_distance, support_of
 from separatrix.representation.linear.work import INTEGER_WORK, charge
+from separatrix.representation.linear.worker import interruptibly
 
 # Integer weights, or positive shares by row that sum those rows to 0.
 Solution: TypeAlias = list[int] | dict[int, int]
@@ -86,7 +87,7 @@ def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int
                 return full
         support = support_of(shares)
         charge(budget, (INTEGER_WORK // 10) * (turn + 1) * stretched.size * len(columns))
-        if mix := vanishing_mix(rows[support]):
+        if mix := vanishing_mix(rows[support], budget):
             return {int(support[i]): share for i, share in mix.items()}
         stretches.append(
             _stretch(floats[support] * shares[support, None] if len(support) else floats)
@@ -98,7 +99,7 @@ def _solve_balanced(rows: Array, budget: Budget | None) -> Array | dict[int, int
 
 def _stretch(rows: Array) -> Array:
     """An integer change of basis that stretches the directions in which these rows are short."""
-    _, values, directions = np.linalg.svd(rows)
+    _, values, directions = interruptibly(np.linalg.svd, rows, work=max(rows.shape) ** 3)
     lengths = np.zeros(len(directions))
     lengths[: len(values)] = values / values[0]
     factors = np.rint(1 / np.maximum(lengths, 1 / _MAX_STRETCH))

@@ -10,6 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.representation.linear.work import charge
+from separatrix.representation.linear.worker import interruptibly
 
 _MAX_STEPS = 60
 _RIDGE = 1e-9  # of a row's squared length
@@ -54,9 +55,15 @@ def _least_squares(rows: Array, goal: Array, ridge: float) -> Array:
     # In parts, between which Ctrl-C is heard.
     for part in np.array_split(tall, 1 + int(tall.size * len(gram) / _WORK_AT_ONCE)):
         gram += part.T @ part
-    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
-    solution: Array = cho_solve(factor, goal if is_wide else goal @ rows, check_finite=False)
+    work = len(gram) ** 3 / 3 / _PRODUCT_SPEED
+    solution = interruptibly(_solve_gram, gram, goal if is_wide else goal @ rows, work=work)
     return solution @ rows if is_wide else solution
+
+
+def _solve_gram(gram: Array, goal: Array) -> Array:
+    factor = cho_factor(gram, overwrite_a=True, check_finite=False)
+    solution: Array = cho_solve(factor, goal, check_finite=False)
+    return solution
 
 
 def _best_step(shortfalls: Array, gains: Array) -> float:
