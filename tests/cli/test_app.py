@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pytest
 
 import separatrix as sx
-from separatrix.cli.app import COMMANDS, make_app
+from separatrix.cli.parser import COMMANDS, make_app
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -38,7 +38,6 @@ def showing_progress() -> Iterator[None]:
             plain_console(stderr=True).status("") as status,
             listening(lambda message: status.update(Text(message))),
         ):
-            status.console.show_cursor()  # Ctrl-C may end the process with no time to restore it.
             yield
         return
 

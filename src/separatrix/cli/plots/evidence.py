@@ -73,14 +73,24 @@ def trace(
 ) -> None:
     """The perceptron rule, as frames or as an animation.
 
-    The rule's flags are those of `separatrix trace`.
-
     Example: separatrix plot trace and --out and.gif
 
     Parameters
     ----------
     out
         Frames go to .png, .svg or .pdf, and an animation to .gif.
+    lr
+        The rate, such as 1, 0.1 or 1/3.
+    ties
+        What z = 0 counts as.
+    epochs
+        The most passes over the rows.
+    start
+        The first weights, and then the bias.
+    order
+        The row numbers, in the order in which to visit them.
+    bipolar
+        Turn 0/1 inputs into -1/+1.
     """
     import separatrix as sx
 

@@ -1,10 +1,11 @@
 """Plots of one model: a saved one, or one that is trained on the spot."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from cyclopts import Parameter
 
-from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
+from separatrix.cli.flags import DataArgument, FileOrText, ReadingFlags, TrainingFlags
 from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
 from separatrix.core.dataset import Inference
 from separatrix.core.errors import InputError
@@ -13,10 +14,10 @@ if TYPE_CHECKING:
     from separatrix.api.model_rows import ModelRows
 
 _ModelFlag: TypeAlias = Annotated[
-    str | None, Parameter(help="A saved model. Without it, one is trained on DATA.")
+    Path | None, Parameter(help="A saved model. Without it, one is trained on DATA.")
 ]
 _OptionalData: TypeAlias = Annotated[
-    str | None, Parameter(help="What to train on, unless --model is given.")
+    FileOrText | None, Parameter(help="What to train on, unless --model is given.")
 ]
 
 
@@ -27,7 +28,9 @@ def regions(
     out: OutFlag,
     model: _ModelFlag = None,
     columns: ColumnsFlag = None,
-    lines: Annotated[bool, Parameter(help="Draw each hidden unit's line.")] = True,
+    lines: Annotated[
+        bool, Parameter(help="With --no-lines, leave out the hidden units' lines.")
+    ] = True,
     reading: ReadingFlags = None,
     training: TrainingFlags = None,
 ) -> None:
@@ -73,7 +76,7 @@ def firing(
 ) -> None:
     """Which unit of the first hidden layer fires on which row.
 
-    Example: separatrix plot firing parity:3 --model parity.json --out firing.png
+    Example: separatrix plot firing parity:3 --hidden 4 --out firing.png
     """
     from separatrix import plot
 
@@ -93,7 +96,7 @@ def network(
 ) -> None:
     """The network, with its weights by sign and size.
 
-    Example: separatrix plot network --model xor.json --out xor.pdf
+    Example: separatrix plot network plants.csv --hidden 4 --out plants.pdf
     """
     from separatrix import plot
 
@@ -113,7 +116,7 @@ def pieces(
 ) -> None:
     """The linear pieces of a ReLU network with one input, counted exactly.
 
-    Example: separatrix plot pieces --model curve.json --out pieces.png
+    Example: separatrix plot pieces plants.csv --target mass --drop soil species --out pieces.png
     """
     from separatrix import linear_pieces, plot
 
@@ -124,7 +127,7 @@ def pieces(
 
 
 def _model_rows(
-    data: str, model: str | None, reading: ReadingFlags, training: TrainingFlags
+    data: FileOrText, model: Path | None, reading: ReadingFlags, training: TrainingFlags
 ) -> "ModelRows":
     from separatrix import train
     from separatrix.api.model_rows import model_rows
@@ -137,8 +140,8 @@ def _model_rows(
 
 
 def _model_alone(
-    data: str | None, model: str | None, reading: ReadingFlags, training: TrainingFlags
-) -> tuple["str | ModelRows", tuple[Inference, ...]]:
+    data: FileOrText | None, model: Path | None, reading: ReadingFlags, training: TrainingFlags
+) -> tuple["Path | ModelRows", tuple[Inference, ...]]:
     """The model, and what was inferred in reading the data."""
     if data is not None:
         rows = _model_rows(data, model, reading, training)
