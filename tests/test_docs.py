@@ -1,17 +1,21 @@
+import re
+import shlex
+
 import pytest
 
+from separatrix.cli.parser import make_app
 from separatrix.core.errors import MissingExtraError
-from tests.doc_pages import PAGES, linked_files, python_blocks, run_page
+from tests.doc_pages import PAGES, anchors, blocks, links, run_page
 
 OPTIONAL = {"dask", "distributed", "jax", "keras", "onnx", "onnxruntime", "pandas", "torch"}
+LANGUAGES = {"python", "console", "sh", "py", "text", "json", "verilog"}
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def name(page):
-    return page.name
-
-
-@pytest.mark.parametrize("page", [*filter(python_blocks, PAGES)], ids=name)
-def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
+@each_page
+def test_the_code_and_commands_of_a_page_run(page, tmp_path, monkeypatch):
+    assert {block.language for block in blocks(page)} <= LANGUAGES
     monkeypatch.chdir(tmp_path)
     try:
         run_page(page)
@@ -22,10 +26,46 @@ def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
             raise
         pytest.skip(f"{page.name} needs {error.name}")
     if page.name == "tutorial.md":
-        shown = {file.name for file in linked_files(page) if file.parent.name == "images"}
+        shown = {file.name for file, _ in links(page) if file.parent.name == "images"}
         assert shown == {file.name for file in tmp_path.glob("*.png")}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_the_commands_that_are_not_run_parse():
+    scripts = "".join(b.text for page in PAGES for b in blocks(page) if b.language == "sh")
+    commands = re.findall(r"(?:^|[ /])separatrix ([^|&<>\n]*)", scripts.replace("\\\n", ""), re.M)
+    assert commands
+    app = make_app()
+    for command in commands:
+        app.parse_args(shlex.split(command, comments=True), exit_on_error=False)
+
+
+@each_page
 def test_the_links_of_a_page_lead_somewhere(page):
-    assert [file for file in linked_files(page) if not file.exists()] == []
+    broken = [
+        (file, anchor)
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {file for file, _ in links(readme)}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "$ separatrix separate xor\n...\nSeparable.\n...",
+        "$ separatrix separate and\nand: 4 rows",
+        "$ separatrix separate missing.csv",
+        "$ cat plants.csv\nwidth,...",
+        "separatrix separate xor",
+    ],
+)
+def test_a_page_that_is_wrong_fails(block, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (page := tmp_path / "page.md").write_text(f"```console\n{block}\n```\n")
+    with pytest.raises(AssertionError):
+        run_page(page)
