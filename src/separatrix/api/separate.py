@@ -68,8 +68,9 @@ def separate(
         check_output(proof, [data])
     budgets = SearchBudgets(budget)
     rows = load_labelled_rows(data, y, options, positive)
-    shorter = min(rows.inputs.shape)
-    require_at_most(shorter, MAX_SHORTER_SIDE, "rows and columns at once (the fewer of the two)")
+    if not rows.inputs.is_sparse:
+        what = "rows and columns at once (the fewer of the two)"
+        require_at_most(min(rows.inputs.shape), MAX_SHORTER_SIDE, what)
     result: Separation | ClassSeparations
     if positive is None and len(rows.labels) > 2:
         result = _all_classes(rows, bool(bias), budgets, options)

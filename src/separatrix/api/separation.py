@@ -132,7 +132,7 @@ class Separation(_Provable):
         if not isinstance(self.answer, Separator):
             return None
         positive, budget = self.rows.members(self.code), self.budgets.new(LEAST_WEIGHTS_WORK)
-        inputs, bias = self.rows.inputs, self.with_bias
+        inputs, bias = self.rows.inputs.dense(), self.with_bias
         return least_weights(inputs, positive, self.answer, bias=bias, budget=budget)
 
     @cached_property
@@ -142,7 +142,7 @@ class Separation(_Provable):
         has_one_side = self.with_bias and (positive.all() or not positive.any())
         if has_one_side or not isinstance(self.answer, Separator):
             return None
-        inputs, budget = self.rows.inputs, self.budgets.new(MARGIN_WORK)
+        inputs, budget = self.rows.inputs.dense(), self.budgets.new(MARGIN_WORK)
         return largest_margin(inputs, positive, self.answer, bias=self.with_bias, budget=budget)
 
     @cached_property
@@ -151,7 +151,7 @@ class Separation(_Provable):
         if not isinstance(self.answer, Certificate):
             return None
         return mistake_bounds(
-            self.rows.inputs,
+            self.rows.inputs.dense(),
             self.rows.members(self.code),
             bias=self.with_bias,
             budget=self.budgets.new(MISTAKES_WORK),

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 
+from separatrix.checks.float_bounds import nearest_floats
 from separatrix.core.arrays import Array
 from separatrix.core.blockwise import row_blocks
 from separatrix.core.exact import fraction_text, to_fraction
@@ -15,14 +16,14 @@ _MAX_CHECKSUMS = 1000
 
 
 def fingerprint(rows: LabelledRows) -> Fingerprint:
-    used = np.flatnonzero(rows.inputs.floats.any(axis=0))
+    used = rows.inputs.filled_columns()
     digest = hashlib.sha256(rows.stored[used].astype("<i8").tobytes())
     size = _block_size(len(rows.codes))
     checksums = []
     for start in range(0, len(rows.codes), size):
         positions = np.arange(start, min(start + size, len(rows.codes)))
         checksum = 0
-        for part in row_blocks(len(positions), len(used)):
+        for part in row_blocks(len(positions), len(rows.stored)):
             content = _content(rows, positions[part], used)
             digest.update(content)
             checksum = zlib.crc32(content, checksum)
@@ -38,9 +39,9 @@ def _block_size(rows: int) -> int:
 
 def _content(rows: LabelledRows, positions: Array, used: Array) -> bytes:
     """Row by row: its number, class and cells as doubles, then the cells that no double prints."""
-    inputs = rows.inputs.take(positions).take_columns(used)
-    floats = inputs.floats if inputs.floats.dtype == float else inputs.floats.astype(str)
-    table = np.column_stack([rows.numbers[positions], rows.codes[positions], floats.astype(float)])
+    inputs = rows.inputs.take(positions).dense().take_columns(used)
+    cells = nearest_floats(inputs.floats)
+    table = np.column_stack([rows.numbers[positions], rows.codes[positions], cells])
     lines = [row.tobytes() for row in (table + 0.0).astype("<f8")]  # Adding 0 turns -0 into 0.
     for j in sorted(inputs.written):
         for i, cell in enumerate(map(to_fraction, inputs.written[j])):

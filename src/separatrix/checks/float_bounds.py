@@ -183,8 +183,11 @@ def nearest_floats(numbers: Array) -> Array:
     """The float64 nearest to each exact value. A float32 stands for the decimal that prints it."""
     if numbers.dtype == object:
         return np.array([_nearest_float(x) for x in numbers.flat]).reshape(numbers.shape)
-    is_narrow = numbers.dtype.kind == "f" and numbers.dtype != np.float64
-    return (numbers.astype(str) if is_narrow else numbers).astype(float)
+    doubles = numbers.astype(float)
+    if numbers.dtype.kind == "f" and numbers.dtype != np.float64:
+        is_other = numbers != 0  # Printing is slow, and sparse data is mostly zeros.
+        doubles[is_other] = numbers[is_other].astype(str).astype(float)
+    return doubles
 
 
 def _nearest_float(number: Any) -> float:

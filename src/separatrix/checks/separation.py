@@ -32,7 +32,7 @@ def rounded_sums(inputs: ExactMatrix, separator: Separator, unit: int) -> tuple[
     sizes = abs(weights) + TINY
     sums, errors = np.empty(rows), np.empty(rows)
     with np.errstate(all="ignore"):
-        for block in row_blocks(rows, columns):
+        for block in row_blocks(rows, inputs.cells_per_row):
             floats = inputs.floats[block].astype(float, copy=False)
             sums[block] = floats @ weights
             errors[block] = abs(floats) @ sizes

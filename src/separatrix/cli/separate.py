@@ -12,6 +12,7 @@ _Switch: TypeAlias = Annotated[bool, Parameter(negative="")]
 
 def separate(
     data: DataArgument,
+    /,
     *,
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     bias: bool = True,

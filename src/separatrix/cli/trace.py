@@ -12,6 +12,7 @@ from separatrix.core.steps import Ties
 
 def trace(
     data: DataArgument,
+    /,
     *,
     lr: str = "1",
     ties: Ties = "positive",

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from separatrix.core.arrays import Array
+from separatrix.core.errors import require_at_most
+
+MAX_DENSE_CELLS = 100_000_000
 
 
 def to_fraction(number: Any) -> Fraction:
@@ -79,6 +82,9 @@ class ExactMatrix:
     `floats` (rows, columns) is float64 or float32, and each entry is the float nearest to its
     exact value. That value is the shortest decimal that prints the float, except in the columns
     listed in `written`, whose cells (text, integers or fractions) hold more digits than a float.
+
+    What `separate` reads may be a SciPy `csr_array` instead. Work that needs every cell of it
+    asks for `dense()`.
     """
 
     floats: Array
@@ -88,10 +94,32 @@ class ExactMatrix:
     def shape(self) -> tuple[int, ...]:
         return self.floats.shape
 
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.floats, np.ndarray)
+
+    @property
+    def cells_per_row(self) -> int:
+        """How many are stored, on average."""
+        return self.floats.size // max(self.shape[0], 1)
+
+    def dense(self) -> "ExactMatrix":
+        if not self.is_sparse:
+            return self
+        what, advice = "cells of a sparse matrix to make dense", "Use fewer rows or columns."
+        require_at_most(math.prod(self.shape), MAX_DENSE_CELLS, what, advice)
+        return ExactMatrix(cast(Any, self.floats).toarray())
+
+    def filled_columns(self) -> Array:
+        """The positions of the columns that are not all 0."""
+        if self.is_sparse:
+            return np.unique(self.floats.nonzero()[1])
+        return np.flatnonzero(self.floats.any(axis=0))
+
     def fractions(self, rows: Sequence[int] | Array) -> Array:
         """The exact values of some rows, as an object array (len(rows), columns)."""
         index = np.asarray(rows, dtype=np.intp)
-        exact = to_fractions(self.floats[index])
+        exact = to_fractions(self._dense_rows(index))
         for column, cells in self.written.items():
             exact[:, column] = to_fractions(cells[index])
         return exact
@@ -102,7 +130,7 @@ class ExactMatrix:
         This is several times faster than `fractions`, to make and to compute with.
         """
         index = np.asarray(rows, dtype=np.intp)
-        floats = self.floats[index]
+        floats = self._dense_rows(index)
         is_whole = (floats == np.rint(floats)) & (abs(floats) < 2 / np.finfo(floats.dtype).eps)
         numerators = np.where(is_whole, floats, 0).astype(np.int64).astype(object)
         denominators = [1] * floats.shape[1]
@@ -115,8 +143,12 @@ class ExactMatrix:
             numerators[:, j], denominators[j] = over_common_denominator(ratios)
         return numerators, denominators
 
+    def _dense_rows(self, rows: Array) -> Array:
+        return ExactMatrix(self.floats[rows]).dense().floats
+
     def take_columns(self, columns: Array) -> "ExactMatrix":
-        written = {k: self.written[j] for k, j in enumerate(columns.tolist()) if j in self.written}
+        places = np.flatnonzero(np.isin(columns, list(self.written))) if self.written else ()
+        written = {int(k): self.written[columns[k]] for k in places}
         return ExactMatrix(self.floats[:, columns], written)
 
     def take(self, rows: Array) -> "ExactMatrix":

@@ -55,7 +55,7 @@ class LabelledRows:
         return tuple(wide)
 
     def by_number(self, certificate: Certificate) -> dict[int, Fraction]:
-        return {int(self.numbers[row]): share for row, share in certificate.coefficients.items()}
+        return dict(certificate.renumbered(self.numbers).coefficients)
 
     def weighted_sum(self, shares: dict[int, Fraction]) -> tuple[Fraction, ...]:
         """Of some rows, over the stored columns."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from separatrix.core.arrays import Array
+
 
 @dataclass(frozen=True)
 class Separator:
@@ -21,6 +23,10 @@ class Certificate:
     """
 
     coefficients: Mapping[int, Fraction]
+
+    def renumbered(self, rows: Array) -> "Certificate":
+        """The same proof, with row i now called rows[i]."""
+        return Certificate({int(rows[i]): share for i, share in self.coefficients.items()})
 
 
 @dataclass(frozen=True)

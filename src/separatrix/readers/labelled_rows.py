@@ -1,5 +1,7 @@
 """Any form of DATA as exact rows with classes, and the choice of the positive class."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,19 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Label
 from separatrix.core.encoding import exact_rows
-from separatrix.core.errors import InputError
+from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.exact import ExactMatrix
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.wording import listed
+from separatrix.readers.array_cells import LARGEST_EXACT_INTEGER
 from separatrix.readers.data import load_dataset
 from separatrix.readers.labels import truth_value
 from separatrix.readers.options import DataOptions
-from separatrix.readers.table import quoted
+from separatrix.readers.table import MAX_ROWS, quoted
+
+MAX_SPARSE_COLUMNS = 5_000_000
+
+_SMALL_SPARSE_CELLS = 5_000_000
 
 
 def load_labelled_rows(
@@ -22,10 +30,39 @@ def load_labelled_rows(
     """Naming a `positive` label says that the target holds classes."""
     if positive is not None:
         options = options | {"task": options.get("task") or "classification"}
-    filled = _filled_columns(data) if y is not None and set(options) <= {"task"} else None
-    dataset = load_dataset(
-        data if filled is None else data.tocsc()[:, filled], y, keep_numeric_ids=True, **options
-    )
+    if hasattr(data, "tocsr") and data.ndim == 2 and y is not None and set(options) <= {"task"}:
+        return _sparse_rows(data, y, options)
+    return _dense_rows(data, y, options)
+
+
+def _sparse_rows(data: Any, y: Any, options: DataOptions) -> LabelledRows:
+    """Empty columns are not stored. A small matrix is made dense, and so is one with odd cells."""
+    from scipy.sparse import csr_array
+
+    require_at_most(data.shape[0], MAX_ROWS, "rows")
+    require_at_most(data.shape[1], MAX_SPARSE_COLUMNS, "columns in a sparse matrix")
+    matrix = csr_array(data, copy=True)
+    matrix.sum_duplicates()
+    stored = np.unique(matrix.indices) if matrix.nnz else np.arange(min(data.shape[1], 1))
+    matrix = matrix[:, stored]
+    if math.prod(matrix.shape) > _SMALL_SPARSE_CELLS and _holds_plain_numbers(matrix.data):
+        rows = _dense_rows(np.zeros((data.shape[0], 1)), y, options)  # Reads the labels alone.
+        floats = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
+        rows = replace(rows, inputs=ExactMatrix(floats[rows.numbers - 1]))
+    else:
+        rows = _dense_rows(matrix, y, options)
+    return replace(rows, names=tuple(f"x{j + 1}" for j in range(data.shape[1])), stored=stored)
+
+
+def _holds_plain_numbers(cells: Array) -> bool:
+    """No gap, no infinity, and nothing that a float would round."""
+    if cells.dtype.kind in "biu":
+        return bool(abs(cells.astype(float)).max(initial=0) < LARGEST_EXACT_INTEGER)
+    return cells.dtype in (np.float32, np.float64) and bool(np.isfinite(cells).all())
+
+
+def _dense_rows(data: Any, y: Any, options: DataOptions) -> LabelledRows:
+    dataset = load_dataset(data, y, keep_numeric_ids=True, **options)
     if dataset.task == "regression":
         raise InputError.at(
             dataset.name,
@@ -46,8 +83,8 @@ def load_labelled_rows(
     return LabelledRows(
         dataset.name,
         exact.inputs,
-        exact.names if filled is None else tuple(f"x{j + 1}" for j in range(data.shape[1])),
-        np.arange(len(exact.names)) if filled is None else filled,
+        exact.names,
+        np.arange(len(exact.names)),
         dataset.target.name,
         dataset.labels,
         codes,
@@ -55,13 +92,6 @@ def load_labelled_rows(
         left_out,
         dataset.inferences,
     )
-
-
-def _filled_columns(data: Any) -> Array | None:
-    """The columns of a sparse matrix that hold anything; the others need no dense copy."""
-    if not hasattr(data, "tocsc") or data.ndim != 2 or not data.nnz:
-        return None
-    return np.flatnonzero(np.diff(data.tocsc().indptr))
 
 
 def label_code(labels: tuple[Label, ...], wanted: object) -> int | None:

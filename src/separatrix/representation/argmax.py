@@ -80,7 +80,7 @@ def _by_pairs(
         pair = inputs if len(rows) == len(codes) else inputs.take(rows)
         answer = decide_separability(pair, codes[rows] == first, bias=bias, budget=budget)
         if isinstance(answer, Certificate):
-            shares = ((int(rows[i]), share) for i, share in answer.coefficients.items())
+            shares = answer.renumbered(rows).coefficients.items()
             return ArgmaxCertificate(
                 {(row, first + second - int(codes[row])): share for row, share in shares}
             )
@@ -120,7 +120,7 @@ def _jointly(
         # With biases, any layer can be nudged off its ties. Without them, the tie rule matters.
         may_tie = (codes[rows] < rivals) & (not bias)
         winners, losers = np.where(may_tie, (codes[rows], rivals), (rivals, codes[rows]))
-        contests = _kesler_rows(inputs.take(rows), winners, losers, classes, bias)
+        contests = _kesler_rows(inputs.take(rows).dense(), winners, losers, classes, bias)
         answer = decide_separability(contests, may_tie, bias=False, budget=budget)
         if isinstance(answer, Certificate):
             shares = answer.coefficients.items()

@@ -66,7 +66,7 @@ class _Search:
             self.inputs.take(rows), self.positive[rows], bias=self.bias, budget=self.budget
         )
         if isinstance(answer, Certificate):
-            return Certificate({int(rows[i]): c for i, c in answer.coefficients.items()})
+            return answer.renumbered(rows)
         wrong = misclassified(self.inputs, self.positive, answer)
         if len(wrong) < len(self.wrong):
             self.best, self.wrong = answer, wrong

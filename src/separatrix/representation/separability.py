@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from separatrix.checks.separation import certificate_fault, separates
+from separatrix.checks.separation import certificate_fault, misclassified, separates
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix, smallest_integers
@@ -11,6 +11,9 @@ from separatrix.representation.linear.exact_search import certificate_among, sea
 from separatrix.representation.linear.float_search import SignedRows, propose
 from separatrix.representation.linear.offsets import remove_offsets
 from separatrix.representation.linear.rounding import short_separator
+from separatrix.representation.linear.sparse_search import fit_sparse, sparse_rows, suspects_first
+
+_FIRST_SPARSE_ROWS = 64
 
 
 def decide_separability(
@@ -27,12 +30,42 @@ def decide_separability(
     if positives == 0 and bias:
         return Separator((0,) * inputs.shape[1], -1)
     with np.errstate(all="ignore"):  # An overflow only leaves the answer to exact arithmetic.
-        answer = _search(inputs, positive, bias, budget)
+        answer = (_search_sparse if inputs.is_sparse else _search)(inputs, positive, bias, budget)
     if isinstance(answer, Certificate) and (
         fault := certificate_fault(inputs, positive, answer, bias=bias)
     ):
         raise AssertionError(f"the search gave a false certificate: {fault}")
     return answer
+
+
+def _search_sparse(
+    inputs: ExactMatrix, positive: Array, bias: bool, budget: Budget | None
+) -> Separator | Certificate:
+    """If floats find no plane, ever more rows are made dense, on the columns that they use."""
+    table = sparse_rows(inputs.floats, positive, bias)
+    weights, margins = fit_sparse(table, budget)
+    if (least := margins.min()) > 0 and (
+        found := short_separator(inputs, positive, table, weights / least, np.arange(len(margins)))
+    ):
+        return found
+    order = suspects_first(margins)
+    rows = np.sort(order[:_FIRST_SPARSE_ROWS])
+    while True:
+        part = inputs.take(rows)
+        columns = np.union1d(part.filled_columns(), [0])  # The rows may all be empty.
+        part = part.take_columns(columns).dense()
+        answer = decide_separability(part, positive[rows], bias=bias, budget=budget)
+        if isinstance(answer, Certificate):
+            return answer.renumbered(rows)
+        widened = np.zeros(inputs.shape[1], dtype=object)
+        widened[columns] = answer.weights
+        separator = Separator(tuple(widened), answer.bias)
+        wrong = misclassified(inputs, positive, separator)
+        if not len(wrong):
+            return separator
+        others, count = order[~np.isin(order, rows)], len(rows) // 2
+        joining = [*others[:count], *others[np.isin(others, wrong)][:count]]
+        rows = np.union1d(rows, joining)
 
 
 def _search(
@@ -45,7 +78,7 @@ def _search(
     if proposal.weights is None:
         answer = certificate_among(inputs, positive, proposal.support, bias, budget)
     else:
-        answer = short_separator(inputs, positive, table, proposal)
+        answer = short_separator(inputs, positive, table, proposal.weights, proposal.working)
     if answer is not None:
         return answer
     shifted, offsets = remove_offsets(inputs) if bias else (inputs, {})

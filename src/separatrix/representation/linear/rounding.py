@@ -6,7 +6,7 @@ from separatrix.checks.separation import wrong_row_batches
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix, smallest_integers
 from separatrix.core.separation import Separator
-from separatrix.representation.linear.float_search import Proposal, SignedRows
+from separatrix.representation.linear.float_search import SignedRows
 
 # The plane has a margin of 1. The least of these multiples that survives rounding is the shortest.
 _FACTORS = np.sort(np.concatenate([2.0 ** np.arange(-3, 18), 3 * 2.0 ** np.arange(-1, 8)]))
@@ -29,14 +29,15 @@ def integer_separator(digits: Array, places: Array, bias: float) -> Separator:
 
 
 def short_separator(
-    inputs: ExactMatrix, positive: Array, table: SignedRows, proposal: Proposal
+    inputs: ExactMatrix, positive: Array, table: SignedRows, weights: Array, rows: Array
 ) -> Separator | None:
-    """A checked separator near the proposed plane, or None if floats are too coarse for one."""
-    assert proposal.weights is not None
+    """A checked separator near a plane with a margin of 1, or None if floats are too coarse.
+
+    `rows` are those nearest to the plane, on which roundings are tried first.
+    """
     places = decimal_places(table.scale)
     grid = 10.0**places
-    digits = np.rint(np.outer(table.unscale(proposal.weights)[:-1] * grid, _FACTORS))
-    rows = proposal.working
+    digits = np.rint(np.outer(table.unscale(weights)[:-1] * grid, _FACTORS))
     for _ in range(_ATTEMPTS):
         sums = inputs.floats[rows] @ (digits / grid[:, None])
         is_positive = positive[rows, None]
