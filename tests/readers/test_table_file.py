@@ -11,7 +11,7 @@ import pytest
 
 from separatrix import InputError, read
 from separatrix.core.encoding import exact_rows
-from separatrix.readers import delimited, source
+from separatrix.readers import grid, source
 
 CLEAN = "size,Städte,weight,sold\n1.5,Köln,1200,yes\n2.25,Bonn,,no\n-3,Köln,14,yes\n4,Bonn,7,no\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -90,10 +90,44 @@ def test_every_form_reads_as_the_clean_file(load, form):
     assert rows_of(load(FORMS[form])) == ROWS
 
 
-@pytest.mark.parametrize("form", ["clean", "quotes", "empty rows", "thousands points"])
-def test_pieces_join_up(load, monkeypatch, form):
-    monkeypatch.setattr(delimited, "PIECE_SIZE", 5)
-    assert rows_of(load(FORMS[form])) == ROWS
+@pytest.mark.parametrize("form", ["clean", "quotes", "empty rows", "thousands points", "blanks"])
+@pytest.mark.parametrize("size", [1, 30])
+def test_pieces_join_up(load, monkeypatch, form, size):
+    monkeypatch.setattr(grid, "PIECE_SIZE", size)
+    assert rows_of(load(FORMS[form], decimal="comma" if "points" in form else None)) == ROWS
+
+
+def test_a_cell_of_several_lines_may_span_pieces(load, monkeypatch):
+    monkeypatch.setattr(grid, "PIECE_SIZE", 1)
+    data = load('x,y\n1,"a\n2,b\n"\n\n3,c\n\n')
+    assert rows_of(data) == [["x", "y"], [1, "a\n2,b"], [3, "c"]]
+    assert "empty rows skipped: 1" in said(data)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1970-01-02 00:0{}", 86_460),
+        ("{}.5 €", 1.5),
+        ("{},5 €", 1.5),
+        ("{}0,5 %", 0.105),
+        ("{} 500", 1500),
+        ("{} Main St", "1 Main St"),
+        ("Doe, Jane {}", "Doe, Jane 1"),
+    ],
+)
+def test_blanks_and_commas_inside_cells_are_no_delimiters(load, delimiter, header, cell, value):
+    cell = f'"{cell}"' if delimiter in cell else cell
+    rows = [("x", "y")] * header + [(cell.format(1 + i % 3), "ab"[i % 2]) for i in range(40)]
+    data = load("".join(delimiter.join(row) + "\n" for row in rows))
+    assert (data.rows, data.labels, cells(data.inputs[0])[0]) == (40, ("a", "b"), value)
+
+
+def test_a_close_call_on_the_delimiter_is_shown(load):
+    assert "cells split at ';' (--delimiter)" in said(load("a,b;c\na,d;e\na,b;e\n"))
+    assert "--delimiter" not in said(load(SEMICOLONS))
 
 
 def test_standard_input(monkeypatch):
@@ -143,6 +177,7 @@ FAULTS = [
     (CLEAN.replace("14", "€14").replace("7", "$7"), "row 4.*an amount in €"),
     (CLEAN.replace("14", "14%"), "row 1.*a percentage"),
     ("x;y\n1,234;a\n2,500;b\n", "--decimal"),
+    ("x;z;w;y\n1.5;2,5;3,5;a\n2.5;4,5;1,5;b\n", "row 1, column 'x'.*one decimal mark"),
     ("x;y\n1.234;a\n2.500;b\n", "--decimal"),
     ("day,y\n01/02/2024,a\n03/04/2024,b\n", "row 1, column 'day'.*--dates"),
     ("day,y\n2024-02-28,a\n2024-02-30,b\n", "row 2, column 'day': expected a date"),
@@ -165,10 +200,23 @@ def test_a_fault_is_named(load, content, message):
         load(content)
 
 
-def test_a_typo_far_down_is_found(load):
-    lines = ["x,z,y", *(f"{i}.5,{i % 7},{i % 2}" for i in range(4000)), "4O.1,1,0"]
-    with pytest.raises(InputError, match="row 4001, column 'x'"):
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        *((f"{cell},1,0", ", column 'x'") for cell in ("4O.1", "inf", "1e999", "1e-999", "1.2.3")),
+        ("1,0", ": expected 3 cells"),
+        ("1,0,1,0\n1,0", ": expected 3 cells"),
+    ],
+)
+def test_a_fault_far_down_is_found(load, monkeypatch, line, message):
+    monkeypatch.setattr(grid, "PIECE_SIZE", 10_000)
+    lines = ["x,z,y", *(f"{i}.5,{i % 7},{i % 2}" for i in range(4000)), line, "1,1,1"]
+    with pytest.raises(InputError, match=f"row 4001{message}"):
         load("\n".join(lines))
+
+
+def test_a_thousands_point_far_down_is_no_decimal_point(load):
+    assert load("x;y\n" + "1,5;a\n2,5;b\n" * 500 + "1.234;a\n").inputs[0].values[-1] == 1234
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
@@ -193,6 +241,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
         ("x,y\n007,1\n12,0\n", {"categorical": "x"}, ["007", "12"]),
         ("x,y\nNone,1\n-,0\nNA,0\n", {}, ["None", "-", None]),
         ('x,y\n"a,\n""b""",1\n5" nail,0\n', {}, ['a,\n"b"', '5" nail']),
+        ("x,y\n'=a,1\n'tis,0\n", {}, ["=a", "'tis"]),
         ("x,y\nx^2,1\nx^3,0\n", {}, ["x^2", "x^3"]),
         ("doors,y\n" + "2,a\n4,b\n5more,a\n" * 9, {}, ["2", "4", "5more"] * 9),
     ],
@@ -261,9 +310,14 @@ def test_published_tables(shared, name, target, rows, inputs, classes, gaps):
 
 def test_a_stray_cell_far_out_in_a_sheet_is_refused(tmp_path):
     book = pytest.importorskip("openpyxl").Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
+    for row in ROWS:
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.0"
+    book.save(tmp_path / "formatted.xlsx")
+    assert rows_of(read(tmp_path / "formatted.xlsx")) == ROWS
+    book.active["XFD1048576"] = 1
     book.save(tmp_path / "book.xlsx")
-    with pytest.raises(InputError, match="XFD1048576 a stray cell"):
+    with pytest.raises(InputError, match="stray cell in row 1,048,576 or column XFD"):
         read(tmp_path / "book.xlsx")
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.readers.array_cells import LARGEST_EXACT_INTEGER, ArrayCells, CheckedFloats
-from separatrix.readers.table import Cells, Table, distinct_names, require_size
+from separatrix.readers.limits import LIMITS
+from separatrix.readers.table import Cells, Table, distinct_names
 
 NAME = "data"
 
@@ -36,7 +37,7 @@ def _table_of(data: Any, letter: str) -> Table:
         if isinstance(data, Mapping):
             return _mapping_table(data)
         if hasattr(data, "toarray"):
-            require_size(data.shape[0], data.shape[-1])
+            LIMITS.require(data.shape[0], data.shape[-1])
             return _array_table(data.toarray(), letter)
         from separatrix.readers.frames import frame_table
 
@@ -80,7 +81,7 @@ def _array_table(array: Array, letter: str) -> Table:
         raise InputError.at(NAME if letter == "x" else "y", expected="rows of values", found=found)
     array = array.reshape(len(array), -1)
     rows, width = array.shape
-    require_size(rows, width)
+    LIMITS.require(rows, width)
     names = ["y"] if (letter, width) == ("y", 1) else [f"{letter}{j + 1}" for j in range(width)]
     block = _finite_block(array) if letter == "x" else None
     columns: list[Cells]

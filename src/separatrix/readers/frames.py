@@ -9,7 +9,8 @@ from separatrix.core.dataset import GAP_CODE
 from separatrix.core.errors import InputError
 from separatrix.readers.array_cells import ArrayCells, TypedCells
 from separatrix.readers.labels import category_column, distinct_codes
-from separatrix.readers.table import Cells, Table, distinct_names, require_size
+from separatrix.readers.limits import LIMITS
+from separatrix.readers.table import Cells, Table, distinct_names
 
 
 def frame_table(data: Any, name: str, letter: str = "x") -> Table | None:
@@ -28,7 +29,7 @@ def frame_table(data: Any, name: str, letter: str = "x") -> Table | None:
         return None
     if not series or not len(frame):
         raise InputError.at(name, expected="rows of values", found="an empty table")
-    require_size(len(frame), len(series))
+    LIMITS.require(len(frame), len(series))
     named = any(isinstance(column.name, str) and column.name for column in series)
     if named:
         names = distinct_names([str(column.name) for column in series])

@@ -55,6 +55,11 @@ def text_key(text: str, *, keep_case: bool = False) -> str:
     return unicodedata.normalize("NFC", text if keep_case else text.casefold())
 
 
+def without_guard(text: str) -> str:
+    """A CSV file has '=x for =x, so that a spreadsheet does not take it for a formula."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
 def truth_value(label: Label) -> int | None:
     """1 for 1, yes, true and the like; 0 for their opposites and for -1; else None."""
     word = str(label).casefold().removesuffix(".0")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from separatrix.core.errors import InputError
 from separatrix.readers.header import is_header, is_value
+from separatrix.readers.limits import LIMITS
 from separatrix.readers.options import DataOptions
-from separatrix.readers.table import MAX_COLUMNS, Notes, quoted, require_size
+from separatrix.readers.table import Notes, quoted
 
 BLANK = " "
 
@@ -21,6 +22,12 @@ _SAMPLE_CELLS = 5_000
 _MIN_SAMPLE_ROWS = 30
 _MAX_SAMPLE_ROWS = 400
 _TITLE_ROWS = 100
+_CLOSE_CALL = 0.75
+# Another delimiter, a quote, a comma that no blank follows, or two numbers side by side.
+_UNCUT = re.compile(r'[\t;|"]|,(?! )|^[-+]?[\d.]+%? +[-+]?[\d.]+( |$)')
+_ONE_NUMBER = re.compile(
+    r"[^\w,;|\t]*(\d{1,3}([., '\xa0]\d{3})+|\d+)([.,]\d+)?([eE][-+]?\d+)?[^\w,;|\t]*"
+)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -51,9 +58,9 @@ def records(text: str, start: int, delimiter: str, strict: bool = False) -> Iter
         for line in _LINE.finditer(text, start):
             end = line.end()
             if delimiter == BLANK:
-                yield line[0].replace("\t", " ").strip()
+                yield line[0].replace("\t", " ").strip(" \n") + "\n"
             else:
-                yield after_quote.sub('"', line[0])
+                yield after_quote.sub('"', line[0]) if '" ' in line[0] else line[0]
 
     begin = start
     for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict):
@@ -71,13 +78,13 @@ def find_layout(text: str, name: str, options: DataOptions, notes: Notes) -> Lay
     delimiter = _given_delimiter(options.get("delimiter"))
     if hint := re.compile(r'"?sep=([^"\n])"?\n').match(text, start):  # A spreadsheet's own note.
         delimiter, start = delimiter or hint[1], hint.end()
-    delimiter = delimiter or _best_delimiter(text, start)
+    delimiter = delimiter or _best_delimiter(text, start, notes)
     sample = _sample(text, start, delimiter)
     if not sample:
         found = f"none after --skip {options['skip']}" if options.get("skip") else "an empty file"
         raise InputError.at(name, expected="rows of values", found=found)
     width = _width(sample)
-    require_size(1, width)
+    LIMITS.require(1, width)
     if options.get("skip") is None and (titles := _count_titles(sample, width)):
         notes.say(f"title {quoted(sample[0].cells[0])} skipped", "--skip")
         sample = sample[titles:]
@@ -113,7 +120,7 @@ def _sample(text: str, start: int, delimiter: str) -> list[Record]:
             if any(cells):
                 sample.append(record._replace(cells=cells))
                 size += len(cells)
-            enough = _SAMPLE_CELLS if len(sample) >= _MIN_SAMPLE_ROWS else 3 * MAX_COLUMNS
+            enough = _SAMPLE_CELLS if len(sample) >= _MIN_SAMPLE_ROWS else 3 * LIMITS.columns
             if size > enough or len(sample) == _MAX_SAMPLE_ROWS:
                 break
     except csv.Error:
@@ -128,20 +135,27 @@ def _usual_length(sample: list[Record]) -> tuple[int, float]:
     return length, count / max(len(sample), 1)
 
 
-def _best_delimiter(text: str, start: int) -> str:
-    """The one that gives rows of one length, and cuts out the most numbers."""
+def _best_delimiter(text: str, start: int, notes: Notes) -> str:
+    """The one that gives rows of one length, and leaves no sign of another in their cells."""
 
-    def score(delimiter: str) -> float:
+    def rank(delimiter: str) -> tuple[float, bool, float]:
         sample = _sample(text, start, delimiter)
         share = _usual_length(sample)[1]
         if share < 1 / 3:
-            return 0 if delimiter == BLANK else share / 100
+            return (0 if delimiter == BLANK else share), delimiter != BLANK, 0
+        uncut = sum(any(map(_looks_uncut, record.cells)) for record in sample) / len(sample)
         cells = [cell for record in sample for cell in record.cells]
-        numbers = sum(is_value(cell) and BLANK not in cell for cell in cells) / len(cells)
-        # Blanks also stand inside cells, so they must do much better.
-        return share * (1 / 4 + numbers) * (0.6 if delimiter == BLANK else 1)
+        return share * (2 - uncut), delimiter != BLANK, sum(map(is_value, cells)) / len(cells)
 
-    return max(_DELIMITERS, key=score)
+    ranks = {delimiter: rank(delimiter) for delimiter in _DELIMITERS}
+    best, second, *_ = sorted(ranks, key=ranks.__getitem__, reverse=True)
+    if ranks[second][0] > _CLOSE_CALL * ranks[best][0]:
+        notes.say(f"cells split at {best!r}", "--delimiter")
+    return best
+
+
+def _looks_uncut(cell: str) -> bool:
+    return bool(_UNCUT.search(cell)) and not _ONE_NUMBER.fullmatch(cell)
 
 
 def _width(sample: list[Record]) -> int:

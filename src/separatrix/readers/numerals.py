@@ -20,7 +20,7 @@ NUMBER_GAPS = [
 ]
 CURRENCY = r"(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY"
 
-_SAFE_DIGITS = 15  # A float gives back every decimal that is this short.
+SAFE_DIGITS = 15  # A float gives back every decimal that is this short.
 _SPACERS = "' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
 _MARKS = {"point": (r"\.", f"[,{_SPACERS}]"), "comma": (",", f"[.{_SPACERS}]")}
 
@@ -43,14 +43,24 @@ def _bare(text: pl.Series) -> pl.Series:
     )
 
 
-def decimal_mark(cells: pl.Series, delimiter: str, name: str) -> DecimalMark:
-    """The mark that most cells leave no doubt about. 1,234 alone does not tell."""
+def _votes(cells: pl.Series) -> tuple[int, pl.Series]:
+    """The lead of points over commas, and the cells that read either way, as 1,234 does."""
     bare = _bare(cells.filter(cells.str.contains("[.,]")))
     point, comma = (bare.str.contains(_pattern(mark)) for mark in ("point", "comma"))
-    votes = int((point & ~comma).sum()) - int((comma & ~point).sum())
-    if votes:
-        return "point" if votes > 0 else "comma"
-    doubtful = bare.filter(point & comma)
+    return int(point.sum()) - int(comma.sum()), bare.filter(point & comma)
+
+
+def evident_mark(cells: pl.Series) -> DecimalMark | None:
+    """The mark that leads by so many cells that a larger sample would not change it."""
+    lead, _ = _votes(cells)
+    return None if 4 * abs(lead) <= len(cells) else "point" if lead > 0 else "comma"
+
+
+def decimal_mark(cells: pl.Series, delimiter: str, name: str) -> DecimalMark:
+    """The mark that most cells leave no doubt about."""
+    lead, doubtful = _votes(cells)
+    if lead:
+        return "point" if lead > 0 else "comma"
     if delimiter != ";":
         doubtful = doubtful.filter(doubtful.str.contains(","))
     if len(doubtful) and delimiter != ",":
@@ -90,7 +100,7 @@ def nearest_floats(text: pl.Series) -> Array:
 
 def loses_digits(text: pl.Series, floats: Array) -> Array:
     """The positions of cells that differ from the shortest decimal that prints their float."""
-    long = np.flatnonzero((_lengths(text) > _SAFE_DIGITS) & np.isfinite(floats))
+    long = np.flatnonzero((_lengths(text) > SAFE_DIGITS) & np.isfinite(floats))
     written, printed = text.gather(long), pl.Series(floats[long]).cast(pl.String)
     differ = written != printed
     lost = _significant(written.filter(differ)) != _significant(printed.filter(differ))
@@ -106,7 +116,7 @@ def needs_its_text(text: pl.Series, floats: Array) -> bool:
 def written_cells(text: pl.Series) -> Array:
     """A NumPy array of ASCII text, made without a Python object for each cell."""
     width = int(_lengths(text).max())
-    if width > 4 * _SAFE_DIGITS:  # One long cell must not make every cell that long.
+    if width > 4 * SAFE_DIGITS:  # One long cell must not make every cell that long.
         return text.to_numpy()
     padded = text.str.pad_end(width, "\0").str.join().item().encode()
     return np.frombuffer(padded, f"S{width}").astype(np.dtypes.StringDType())

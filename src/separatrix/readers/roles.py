@@ -11,9 +11,10 @@ from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.wording import listed
 from separatrix.readers.array_cells import TypedCells
 from separatrix.readers.labels import holds_classes
+from separatrix.readers.limits import LIMITS
 from separatrix.readers.options import DataOptions
 from separatrix.readers.selection import find_columns, split_columns
-from separatrix.readers.table import MAX_CELLS, Cells, Notes, Table
+from separatrix.readers.table import Cells, Notes, Table
 
 MAX_CATEGORIES = 10_000
 
@@ -181,4 +182,4 @@ def _require_few_categories(table: Table, inputs: list[Column], target: Column) 
             require_at_most(count, MAX_CATEGORIES, what, advice)
             width += count
     advice = "Leave out columns of many categories with --drop."
-    require_at_most(width * table.rows, MAX_CELLS, "cells, with one for each category", advice)
+    require_at_most(width * table.rows, LIMITS.cells, "cells, with one for each category", advice)

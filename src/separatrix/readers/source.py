@@ -10,33 +10,34 @@ from pathlib import Path
 from typing import Any
 
 from separatrix.core.errors import InputError, require_at_most
+from separatrix.readers.limits import LIMITS
 
 STANDARD_INPUT = "-"
-MAX_FILE_BYTES = 4 * 2**30
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_PIECE = 2**26
+_PIECE = 2**24
 
 
-def read_bytes(path: str | os.PathLike[str], limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: str | os.PathLike[str], limit: int = LIMITS.bytes) -> bytes:
     """The content of a file, unpacked if it is gzip."""
     try:
         if path == STANDARD_INPUT:
-            content = _read_all(sys.stdin.buffer, path, limit)
-        else:
-            size = Path(path).stat().st_size
-            require_at_most(size, limit, f"bytes in {path}")
-            with Path(path).open("rb") as file:
-                content = (
-                    file.read() if size else _read_all(file, path, limit)
-                )  # A pipe has no size.
-        if content.startswith(b"\x1f\x8b"):
-            return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)), path, limit)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path}: the gzip file is damaged or cut short") from None
+            return unpacked(_read_all(sys.stdin.buffer, path, limit), path, limit)
+        size = Path(path).stat().st_size  # A pipe has none.
+        require_at_most(size, limit, f"bytes in {path}")
+        with Path(path).open("rb") as file:
+            return unpacked(file.read() if size else _read_all(file, path, limit), path, limit)
     except OSError as error:
         raise InputError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from None
-    return content
+
+
+def unpacked(content: bytes, name: object, limit: int) -> bytes:
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        return _read_all(gzip.GzipFile(fileobj=io.BytesIO(content)), name, limit)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{name}: the gzip file is damaged or cut short") from None
 
 
 def _read_all(file: Any, path: object, limit: int) -> bytes:

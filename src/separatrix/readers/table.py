@@ -6,18 +6,8 @@ from dataclasses import dataclass, field
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Inference
-from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.errors import InputError
 from separatrix.core.wording import listed
-
-MAX_ROWS = 50_000_000
-MAX_COLUMNS = 100_000
-MAX_CELLS = 1_000_000_000
-
-
-def require_size(rows: int, columns: int) -> None:
-    require_at_most(rows, MAX_ROWS, "rows")
-    require_at_most(columns, MAX_COLUMNS, "columns")
-    require_at_most(rows * columns, MAX_CELLS, "cells")
 
 
 def quoted(cell: object) -> str:

@@ -5,11 +5,14 @@ import io
 import polars as pl
 
 from separatrix.core.errors import InputError
-from separatrix.readers.delimited import grid_table, split_text
+from separatrix.readers.delimited import typed_table
 from separatrix.readers.frames import frame_table
+from separatrix.readers.grid import split_text
+from separatrix.readers.layout import find_layout
+from separatrix.readers.limits import LIMITS, SizeLimits
 from separatrix.readers.options import DataOptions
-from separatrix.readers.source import decode, read_bytes
-from separatrix.readers.table import Notes, Table, require_size
+from separatrix.readers.source import decode, read_bytes, unpacked
+from separatrix.readers.table import Notes, Table
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -18,14 +21,16 @@ def read_table_file(name: str, options: DataOptions) -> Table:
     return read_table_bytes(read_bytes(name), name, options)
 
 
-def read_table_bytes(content: bytes, name: str, options: DataOptions) -> Table:
-    notes = Notes()
+def read_table_bytes(
+    content: bytes, name: str, options: DataOptions, limits: SizeLimits = LIMITS
+) -> Table:
+    content, notes = unpacked(content, name, limits.bytes), Notes()
     if content.startswith(b"PAR1") and b"\0" in content:
-        return _parquet_table(content, name)
+        return _parquet_table(content, name, limits)
     if content.startswith(_WORKBOOK_STARTS):
         from separatrix.readers.workbook import sheet_text
 
-        text = sheet_text(content, name, options.get("sheet"), notes)
+        text = sheet_text(content, name, options.get("sheet"), notes, limits)
         options = {**options, "delimiter": ","}
     elif options.get("sheet") is not None:
         raise InputError(f"{name} is not a workbook, so it has no --sheet")
@@ -33,15 +38,18 @@ def read_table_bytes(content: bytes, name: str, options: DataOptions) -> Table:
         text = decode(content, name)
     # Each step lets go of the form before it, as a large file is too much to hold three times.
     del content
-    layout, grid = split_text(text, name, options, notes)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    layout = find_layout(text, name, options, notes)
+    pieces = split_text(text, layout, name, notes, limits)
     del text
-    return grid_table(name, layout, grid, options, notes)
+    return typed_table(name, layout, pieces, options, notes)
 
 
-def _parquet_table(content: bytes, name: str) -> Table:
+def _parquet_table(content: bytes, name: str, limits: SizeLimits) -> Table:
     try:
         scan = pl.scan_parquet(io.BytesIO(content))
-        require_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        limits.require(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         frame = scan.drop("^__index_level_\\d+__$").collect()  # pandas stores its index there.
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]

@@ -12,7 +12,7 @@ from separatrix.core.dataset import GAP_CODE, Column
 from separatrix.readers import numerals
 from separatrix.readers.array_cells import DATE_NOTE, NUMBER_RANGE, CheckedFloats
 from separatrix.readers.dates import look_like_dates, seconds_since_1970
-from separatrix.readers.labels import category_column, text_key
+from separatrix.readers.labels import category_column, text_key, without_guard
 from separatrix.readers.options import DateOrder, DecimalMark
 from separatrix.readers.table import Cells, Notes, quoted
 
@@ -47,7 +47,10 @@ class TextCells(Cells):
             return False
         if self._holds_dates:
             return True
-        if not numerals.numerals(self._sample, self.decimal).is_not_null().any():
+        read = numerals.numerals(self._sample, self.decimal).count()
+        if 2 * read <= len(self._sample) and self._has_the_other_mark():
+            return True
+        if not read:
             return False
         words = self.text.filter(self._unread)
         known = int((~self._gaps).sum())
@@ -57,6 +60,13 @@ class TextCells(Cells):
             notes.about(self.name, "numbers and words in {}")
             return False
         return True
+
+    def _has_the_other_mark(self) -> bool:
+        return 2 * numerals.numerals(self._sample, self._other_mark).count() > len(self._sample)
+
+    @property
+    def _other_mark(self) -> DecimalMark:
+        return "comma" if self.decimal == "point" else "point"
 
     def _words_are_meant(self, words: pl.Series, known: int) -> bool:
         """As in the levels 2, 3, 4, 5more, or in ticket codes of which some have no letter."""
@@ -98,10 +108,12 @@ class TextCells(Cells):
         )
         first: dict[str, str] = {}
         labels: list[Any] = []
-        for cell in spellings.to_list():
+        as_cased = set()
+        for cell in map(without_guard, spellings.to_list()):
             key = text_key(cell, keep_case=self.keep_case)
             labels.append(None if cell in numerals.GAPS else first.setdefault(key, cell))
-        as_cased = {text_key(s, keep_case=True) for s in spellings if s not in numerals.GAPS}
+            if labels[-1] is not None:
+                as_cased.add(text_key(cell, keep_case=True))
         if len(first) < len(as_cased):
             notes.about(self.name, "upper and lower case alike in {}", "--keep-case")
         codes = self.text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int32)
@@ -170,9 +182,8 @@ class TextCells(Cells):
 
     def _advice_on_words(self) -> str:
         first = self.text.filter(self._unread).head(1)
-        other: DecimalMark = "comma" if self.decimal == "point" else "point"
-        if numerals.numerals(first, other).is_not_null().any():
-            return f"Mend the cell, or give --decimal {other}."
+        if numerals.numerals(first, self._other_mark).count():
+            return f"Use one decimal mark, or give --decimal {self._other_mark} or --categorical."
         if first.str.contains("(?i)^[+-]?(inf|infinity|∞)$").any():
             return "Numbers must be finite."
         return "Mend the cell, or name the column in --categorical or --drop."

@@ -10,19 +10,24 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.wording import listed
-from separatrix.readers.source import MAX_FILE_BYTES
+from separatrix.readers.limits import SizeLimits
 from separatrix.readers.table import Notes, quoted
 
 MAX_SHEET_CELLS = 100_000_000
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_PIECE = 2**24
+_ROW = re.compile(rb'row r="(\d{1,7})"')
+# A cell that is only formatted ends in />, and is not loaded.
+_FILLED_COLUMN_PAST_Z = re.compile(rb'c r="([A-Z]{2,3})\d+"[^<>/]*>')
 
 
-def sheet_text(content: bytes, name: str, wanted: str | int | None, notes: Notes) -> str:
+def sheet_text(
+    content: bytes, name: str, wanted: str | int | None, notes: Notes, limits: SizeLimits
+) -> str:
     """The sheet that --sheet names, or else the first that holds anything."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            _require_small(zipfile.ZipFile(io.BytesIO(content)), name)
+            _require_small(zipfile.ZipFile(io.BytesIO(content)), name, limits)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = book.sheet_names if wanted is None else [_title(book.sheet_names, wanted, name)]
         sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
@@ -39,17 +44,25 @@ def sheet_text(content: bytes, name: str, wanted: str | int | None, notes: Notes
     return text.getvalue()
 
 
-def _require_small(archive: zipfile.ZipFile, name: str) -> None:
-    """A sheet is loaded as a full rectangle, which one stray cell can make vast."""
+def _require_small(archive: zipfile.ZipFile, name: str, limits: SizeLimits) -> None:
+    """A sheet is loaded as a full rectangle, which one stray cell can make vast.
+
+    The size that a sheet states is optional, and counts empty cells, so its cells are searched.
+    """
     size = sum(part.file_size for part in archive.infolist())
-    require_at_most(size, MAX_FILE_BYTES, f"bytes in {name}, once unpacked")
+    require_at_most(size, limits.bytes, f"bytes in {name}, once unpacked")
     for part in archive.namelist():
+        columns, height = {b"Z"}, 0
         with archive.open(part) as file:
-            corner = _LAST_CELL.search(file.read(2048))
-        if corner:
-            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(corner[1])))
-            advice = f"Is {(corner[1] + corner[2]).decode()} a stray cell?"
-            require_at_most(width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet", advice)
+            while piece := file.read(_PIECE):
+                columns.update(_FILLED_COLUMN_PAST_Z.findall(piece))
+                if row := _ROW.match(piece, max(piece.rfind(b'row r="'), 0)):
+                    height = int(row[1])
+        last = max(columns, key=lambda letters: (len(letters), letters))
+        width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(last)))
+        advice = f"Is there a stray cell in row {height:,} or column {last.decode()}?"
+        most = min(MAX_SHEET_CELLS, limits.cells)
+        require_at_most(width * height, most, "cells in a sheet", advice)
 
 
 def _as_typed(cell: object) -> object:
