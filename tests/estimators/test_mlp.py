@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from scipy.sparse import csc_matrix, csr_array, issparse
@@ -228,3 +230,37 @@ def test_going_on_with_other_classes_or_layers_is_refused():
     with pytest.raises(ValueError, match="classes must be passed"):
         sx.MLPClassifier().partial_fit(X, y)
     assert not hasattr(sx.MLPClassifier(solver="lbfgs"), "partial_fit")
+
+
+def test_a_stream_goes_on_from_weights_that_a_validation_set_chose():
+    y = X[:, 0]
+    mlp = sx.MLPRegressor(max_iter=3, random_state=0).fit(X, y, X_val=X, y_val=y)
+    before = mlp.score(X, y)
+    assert mlp.stop_reason_ == "max_iter"
+    assert mlp.partial_fit(X, y).score(X, y) > before
+
+
+def test_progress_can_score_the_estimator_and_that_changes_nothing():
+    rows, y = np.tile(X, (10, 1)), np.tile(X[:, 0], 10)
+    mlp, scores = sx.MLPRegressor(max_iter=3, random_state=0), []
+    mlp.fit(rows, y, progress=lambda *_: scores.append(mlp.score(rows, y)))
+    shorter = (clone(mlp).set_params(max_iter=n).fit(rows, y) for n in (1, 2, 3))
+    assert scores == [other.score(rows, y) for other in shorter]
+
+
+def test_training_a_shallow_copy_leaves_the_answers_alone():
+    rows = np.tile(X, (10, 1))
+    mlp = sx.MLPRegressor(max_iter=2, random_state=0).fit(X, X[:, 0])
+    before = mlp.predict(rows)
+    copy.copy(mlp).partial_fit(X, X[:, 0])
+    np.testing.assert_allclose(mlp.predict(rows), before)
+
+
+def test_two_columns_of_other_labels_are_not_taken_for_indicators():
+    with pytest.raises(ValueError, match="use one column, or 0 and 1"):
+        sx.MLPClassifier().fit(X, 1 + (X[:, :2] > 0))
+
+
+def test_a_stream_with_another_number_of_targets_is_refused():
+    with pytest.raises(ValueError, match=r"5-100-2 network.*5-100-3"):
+        sx.MLPRegressor().partial_fit(X, X[:, :2]).partial_fit(X, X[:, :3])

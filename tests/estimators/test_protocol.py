@@ -126,3 +126,37 @@ def test_verify_and_diagnose_take_our_estimators():
     mlp = sx.MLPClassifier((16,), solver="lbfgs", random_state=0).fit(*XOR)
     assert sx.verify(mlp, *XOR).to_json()["accepted"]
     assert sx.diagnose(*XOR, model=sx.Perceptron().fit(*XOR)).verdict == "capacity"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_refused_call_leaves_the_estimator_as_it_was(kind, method, iris):
+    X, y = iris
+    fitted = kind(max_iter=2, random_state=0).fit(X, y)
+    before = pickle.dumps(fitted)
+    for rows in (X * np.nan, X[:9, :2]):
+        with pytest.raises(ValueError, match=r"NaN|inconsistent|features"):
+            getattr(fitted, method)(rows, y)
+    assert pickle.dumps(fitted) == before
+
+
+@pytest.mark.parametrize("kind", [sx.Perceptron, sx.MLPClassifier])
+def test_a_first_batch_can_be_given_again_with_the_right_classes(kind, iris):
+    stream = kind()
+    with pytest.raises(ValueError, match="classes not in"):
+        stream.partial_fit(*iris, classes=[0, 1])
+    assert stream.partial_fit(*iris, classes=[0, 1, 2]).classes_.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_parameter_set_in_mid_stream_is_checked(kind, iris):
+    fitted = kind(max_iter=2).fit(*iris).partial_fit(*iris)
+    with pytest.raises(ValueError, match="'alpha' parameter"):
+        fitted.set_params(alpha=-1).partial_fit(*iris)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("part", ["X_val", "y_val", "sample_weight_val"])
+def test_part_of_a_validation_set_is_refused(kind, part, iris):
+    with pytest.raises(ValueError, match="needs both X_val and y_val"):
+        kind().fit(*iris, **{part: iris[1]})

@@ -165,3 +165,37 @@ def test_a_stream_that_blows_up_keeps_its_weights_and_can_go_on():
     mlp.set_params(learning_rate_init=0.001).partial_fit(LINE, y)
     assert np.mean((mlp.predict(LINE) - y) ** 2) < np.mean((before - y) ** 2)
     assert len(mlp.loss_curve_) == 2
+
+
+def test_a_stream_that_blows_up_a_little_in_each_call_is_stopped_before_it_overflows():
+    mlp = sx.MLPRegressor(
+        hidden_layer_sizes=(), solver="sgd", momentum=0, learning_rate_init=2.5, random_state=0
+    )
+    with pytest.raises(ValueError, match="diverged"):
+        for _ in range(60):
+            mlp.partial_fit(LINE, LINE[:, 0])
+
+
+def test_rows_that_surprise_a_trained_network_are_no_blow_up():
+    y = LINE[:, 0] > 0
+    mlp = sx.MLPClassifier(learning_rate_init=0.05, warm_start=True, random_state=0).fit(LINE, y)
+    assert mlp.partial_fit([[30.0]], [False]).loss_ > 100
+    assert mlp.set_params(max_iter=1).fit(9 * LINE, ~y).loss_ > 100
+
+
+def test_first_rows_that_are_unlike_the_rest_are_no_blow_up():
+    X, y = np.random.default_rng(0).normal(size=(20_000, 2)), np.r_[1e6, np.zeros(19_999)]
+    assert sx.MLPRegressor(hidden_layer_sizes=2, max_iter=1).fit(X, y).loss_ < 5
+    weights = np.arange(20_000) >= 100
+    assert sx.MLPRegressor(hidden_layer_sizes=2, max_iter=1).fit(X, X[:, 0], weights).loss_ < 5
+
+
+@pytest.mark.parametrize("batch_size", [2, 150])
+def test_a_huge_penalty_is_no_blow_up(iris, batch_size):
+    mlp = sx.MLPClassifier(alpha=1e5, batch_size=batch_size, max_iter=2, random_state=0).fit(*iris)
+    assert mlp.loss_curve_[0] > mlp.loss_curve_[1] > 100
+
+
+def test_float32_copes_with_columns_and_targets_at_the_ends_of_its_range(iris):
+    X, y = np.c_[iris[0], iris[0][:, 0] * 1e-42].astype(np.float32), iris[1] * 1e40
+    assert sx.MLPRegressor(random_state=0).fit(X, y).score(X, y) > 0.9

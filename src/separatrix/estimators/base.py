@@ -1,10 +1,12 @@
 """What all three estimators share: how they meet the rest of the package."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 from separatrix.core.encoding import ClassTarget, Encoding, NumberInput, NumberTarget
 from separatrix.core.model import Model
@@ -12,12 +14,37 @@ from separatrix.core.network import Network
 from separatrix.core.truth_table import numbered_inputs
 from separatrix.core.user_model import UserModel
 
+# What bad input and divergence raise, here and in scikit-learn.
+REFUSALS = (ValueError, TypeError)
+
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
+    # The parameters as last checked, or None for the defaults. It is replaced, never changed.
+    _accepted: dict[str, Any] | None = None
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Check the parameters. If the call is refused or diverges, leave all as it was."""
+        self._check_new_parameters()
+        before = vars(self).copy()
+        try:
+            yield
+        except REFUSALS:
+            self.__dict__ = before
+            raise
+
+    def _check_new_parameters(self) -> None:
+        """Checking them all would take as long as a small fit, so defaults and old ones pass."""
+        constraints, values = self._parameter_constraints, vars(self)
+        accepted = self._accepted or {n: getattr(type(self), n, None) for n in constraints}
+        if new := {n: values[n] for n, old in accepted.items() if values[n] is not old}:
+            validate_parameter_constraints(constraints, new, type(self).__name__)
+            self._accepted = accepted | new
 
     def _describe(self) -> UserModel:
         """This estimator, as `diagnose` takes it."""

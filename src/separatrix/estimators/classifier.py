@@ -77,8 +77,10 @@ class MLPClassifier(ClassifierMixin, MLP):  # type: ignore[misc]
     @available_if(is_stochastic)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, classes: Any = None) -> Self:
         """Train for one epoch on these rows. The first call must name all `classes`."""
-        declare_classes(self, classes)
-        return self._partial_fit(X, y, sample_weight)
+        with self._fitting():
+            declare_classes(self, classes)
+            self._partial_fit(X, y, sample_weight)
+        return self
 
     def predict(self, X: Any) -> Any:
         """Labels (n_samples,), or indicators (n_samples, n_labels) if y was multi-label."""

@@ -59,6 +59,12 @@ def require_target(estimator: Any, y: Any) -> None:
         )
 
 
+def require_whole_validation_set(X_val: Any, y_val: Any, sample_weight_val: Any) -> None:
+    given = [part is not None for part in (X_val, y_val, sample_weight_val)]
+    if any(given) and not all(given[:2]):
+        raise InputError("a validation set needs both X_val and y_val")
+
+
 def require_same_length(X: Any, y: Array) -> None:
     if X.shape[0] != len(y):
         raise InputError(

@@ -27,9 +27,14 @@ def check_labels(y: Any, *, multilabel: bool = False) -> Array:
     if labels.ndim == 2 and (labels.shape[1] == 1 or not multilabel):
         labels = column_or_1d(labels, warn=True)
     check_classification_targets(labels)
-    if labels.ndim == 2 and type_of_target(labels) != "multilabel-indicator":
+    if labels.ndim == 2 and not _are_indicators(labels):
         raise InputError("Multioutput target data is not supported: use one column, or 0 and 1")
     return labels
+
+
+def _are_indicators(labels: Array) -> bool:
+    """scikit-learn takes any two whole numbers for them, and cannot learn 1 against 2."""
+    return type_of_target(labels) == "multilabel-indicator" and np.abs(labels).max() <= 1
 
 
 def find_classes(labels: Array) -> tuple[Array, Array]:

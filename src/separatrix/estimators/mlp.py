@@ -11,14 +11,16 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix.core.arrays import Array
-from separatrix.core.errors import DivergenceError, InputError
+from separatrix.core.errors import InputError
 from separatrix.core.network import Activation, Architecture
+from separatrix.estimators.base import REFUSALS
 from separatrix.estimators.inputs import (
     check_inputs,
     check_weights,
     is_finite,
     require_finite,
     require_target,
+    require_whole_validation_set,
     seed_from,
 )
 from separatrix.estimators.mlp_network import MLPNetwork
@@ -26,14 +28,10 @@ from separatrix.estimators.mlp_parameters import MLPParameters
 from separatrix.readers.sklearn_recipe import mlp_architecture, mlp_recipe
 from separatrix.training.engine import History
 from separatrix.training.examples import Examples, Scoring
-from separatrix.training.health import divergence
-from separatrix.training.layout import parameters_of
 from separatrix.training.rows import Rows
 from separatrix.training.single_fit import Setup, SingleFit
 
 Progress: TypeAlias = Callable[[int, float], object]
-
-_PROBE_ROWS = 64
 
 
 def is_stochastic(mlp: MLPParameters) -> bool:
@@ -45,6 +43,9 @@ def is_stochastic(mlp: MLPParameters) -> bool:
 
 
 class MLP(MLPParameters, MLPNetwork, ABC):
+    # The accepted parameters behind `_run.setup`, which a stream then need not work out again.
+    _set_up_from: dict[str, Any] | None
+
     @abstractmethod
     def _rows(self, X: Any, y: Any, weights: Array | None, *, fresh: bool, stream: bool) -> Rows:
         """Check y, and turn it into targets (rows, outputs). A fresh fit learns its classes."""
@@ -82,46 +83,53 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         X_val, y_val, sample_weight_val : optional
             Your own validation set. Giving one turns early stopping on.
         progress : callable, optional
-            Called as ``progress(epoch, loss)`` after each epoch.
+            Called as ``progress(epoch, loss)`` after each epoch. It may use the estimator.
         """
-        self._validate_params()
-        self._require_compatible(X_val, y_val)
-        fresh = not (self.warm_start and self.__sklearn_is_fitted__())
-        if fresh:
-            self._forget("coefs_", "loss_curve_", "_run", "_published")
-        # Measuring the columns shows any NaN, which saves a pass over X.
-        measured = fresh and self.scale and not self.early_stopping
-        rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=False, scan=not measured)
-        setup, held_out = self._setup(rows), None
+        require_whole_validation_set(X_val, y_val, sample_weight_val)
+        if not (progress is None or callable(progress)):
+            raise InputError.at("progress", expected="a function", found=repr(progress))
+        with self._fitting():
+            if self.solver == "lbfgs" and (self.dropout or X_val is not None):
+                raise InputError("dropout and X_val need solver='adam' or 'sgd', not 'lbfgs'")
+            fresh = not (self.warm_start and self.__sklearn_is_fitted__())
+            if fresh:
+                self._forget("coefs_", "loss_curve_", "_run")
+            # Measuring the columns shows any NaN, which saves a pass over X.
+            scan = not (fresh and self.scale and not self.early_stopping)
+            rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=False, scan=scan)
+            setup = self._setup(rows)
+            rows, held_out = self._hold_out(rows, setup.seed, X_val, y_val, sample_weight_val)
+            self._prepare(setup, rows, stream=False)
+            self.stop_reason_ = "interrupted"
+            training = self._train(rows, held_out, progress, stream=False)
+        self._warn_unless_converged(training)
+        return self
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        if self.early_stopping:
+            raise InputError("partial_fit does not support early_stopping=True")
+        fresh = not self.__sklearn_is_fitted__()
+        rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=True)
+        is_known = (
+            hasattr(self, "_run")
+            and self._set_up_from is self._accepted
+            and self._run.setup.architecture.widths[-1] == rows.targets.shape[1]
+        )
+        self._prepare(self._run.setup if is_known else self._setup(rows), rows, stream=True)
+        self._train(rows, None, None, stream=True)
+
+    def _hold_out(
+        self, rows: Rows, seed: int, X_val: Any, y_val: Any, sample_weight_val: Any
+    ) -> tuple[Rows, Rows | None]:
+        """The rows to train on, and those to stop on."""
         if X_val is not None:
             held_out = self._check_rows(X_val, y_val, sample_weight_val, fresh=False, stream=False)
             if held_out.is_sparse != rows.is_sparse:
                 raise InputError("X and X_val must be both dense or both sparse")
-        elif self.early_stopping and self.solver != "lbfgs":
-            rows, held_out = rows.set_aside(
-                self.validation_fraction, setup.seed, self._strata(rows)
-            )
-        self._prepare(setup, rows, stream=False)
-        self.stop_reason_ = "interrupted"
-        training = self._train(rows, setup.recipe.epochs, held_out, progress, stream=False)
-        self._warn_unless_converged(training)
-        return self
-
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        if fresh := not self.__sklearn_is_fitted__():
-            self._validate_params()
-        if self.early_stopping:
-            raise InputError("partial_fit does not support early_stopping=True")
-        rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=True)
-        self._prepare(self._setup(rows), rows, stream=True)
-        self._train(rows, 1, None, None, stream=True)
-        return self
-
-    def _require_compatible(self, X_val: Any, y_val: Any) -> None:
-        if (X_val is None) != (y_val is None):
-            raise InputError("X_val and y_val go together: give both or neither")
-        if self.solver == "lbfgs" and (self.dropout or X_val is not None):
-            raise InputError("dropout and X_val need solver='adam' or solver='sgd', not 'lbfgs'")
+            return rows, held_out
+        if self.early_stopping and self.solver != "lbfgs":
+            return rows.set_aside(self.validation_fraction, seed, self._strata(rows))
+        return rows, None
 
     def _check_rows(
         self, X: Any, y: Any, sample_weight: Any, *, fresh: bool, stream: bool, scan: bool = True
@@ -151,22 +159,24 @@ class MLP(MLPParameters, MLPNetwork, ABC):
 
     def _prepare(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
         """Start a run or go on with one, from the weights that the user sees."""
-        output = setup.architecture.output
+        output, self._set_up_from = setup.architecture.output, self._accepted
         self.out_activation_ = "logistic" if output == "sigmoid" else output
-        network = self.to_network() if self.__sklearn_is_fitted__() else None
-        if network and network.architecture != setup.architecture:
-            raise InputError(
-                f"the weights are those of a {network.architecture} network, and these parameters "
-                f"and data need {setup.architecture}. Use fit with warm_start=False to start anew."
-            )
+        given = self._flat_parameters() if self.__sklearn_is_fitted__() else None
         goes_on = hasattr(self, "_run") and setup.continues(self._run.setup)
-        is_ours = goes_on and network and self._is_as_trained(network)
+        if goes_on and given is not None and self._run.stands_at(given):
+            self._run.go_on(setup, rows, streaming=stream)
+            return
+        if given is not None and (own := self.to_network().architecture) != setup.architecture:
+            raise InputError(
+                f"the weights are those of a {own} network, and these parameters and data need "
+                f"{setup.architecture}. Use fit with warm_start=False to start anew."
+            )
         if goes_on:
             self._run.go_on(setup, rows, streaming=stream)
         else:
             self._start(setup, rows, stream=stream)
-        if network and not is_ours:
-            self._run.set_raw_parameters(parameters_of(network), keep_optimizer=stream)
+        if given is not None:
+            self._run.set_raw_parameters(given, keep_optimizer=stream)
 
     def _start(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
         run = SingleFit(setup, rows, streaming=stream)
@@ -184,30 +194,25 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         self.best_validation_score_: float | None = None
 
     def _train(
-        self,
-        rows: Rows,
-        epochs: int,
-        held_out: Rows | None,
-        progress: Progress | None,
-        *,
-        stream: bool,
+        self, rows: Rows, held_out: Rows | None, progress: Progress | None, *, stream: bool
     ) -> Examples:
-        run, earlier = self._run, len(self.loss_curve_)
+        run, epochs = self._run, 1 if stream else self._run.setup.recipe.epochs
         training, validation = run.examples(rows), run.examples(held_out) if held_out else None
+        curves = [
+            (curve, len(curve)) for curve in (self.loss_curve_, self.validation_scores_ or [])
+        ]
         self.n_iter_ = 0
         try:
             singly = bool(self.verbose or progress)
             for history in run.train(training, epochs, validation, singly=singly):
                 self._record(history, rows.count, validation)
-                self._report(progress)
-            probe = None if stream else rows.take(slice(_PROBE_ROWS))
-            run.require_sound(training, probe)
+                self._report(progress, validated=validation is not None)
+            run.require_sound(training, None if stream else rows)
             if not np.isfinite(raw := run.raw_parameters()).all():
-                raise divergence(run.setup.recipe, self.n_iter_, math.inf)
-        except DivergenceError:
-            # Weights from an earlier call stay as they were, and a later one starts from them.
-            self._forget("_run", "_published")
-            del self.loss_curve_[earlier:]
+                raise run.divergence(math.inf)
+        except REFUSALS:
+            for curve, length in curves:
+                del curve[length:]
             raise
         except BaseException:
             self._publish(run.raw_parameters())
@@ -233,16 +238,17 @@ class MLP(MLPParameters, MLPNetwork, ABC):
         if history.validation_loss.min() <= self._run.trainer.runs["best_loss"][0]:
             self.best_validation_score_ = scores[history.validation_loss.argmin()]
 
-    def _report(self, progress: Progress | None) -> None:
+    def _report(self, progress: Progress | None, *, validated: bool) -> None:
         if self.verbose:
             print(f"Iteration {self.n_iter_}, loss = {self.loss_:.8f}")
-            if self.validation_scores_:
+            if validated and self.validation_scores_:
                 print(f"Validation score: {self.validation_scores_[-1]:f}")
         if progress:
+            self._publish(self._run.raw_parameters())
             progress(self.n_iter_, self.loss_)
 
     def _warn_unless_converged(self, training: Examples) -> None:
-        if not self._run.trainer.converged[0]:
+        if not self._run.converged:
             self.stop_reason_ = "max_iter"
             message = (
                 f"Maximum iterations ({self.n_iter_}) reached and the optimization hasn't "

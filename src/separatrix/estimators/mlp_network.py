@@ -10,7 +10,7 @@ from separatrix.core.network import Activation, Layer, Network, activate
 from separatrix.estimators.base import Estimator
 from separatrix.estimators.inputs import check_inputs, require_fitted
 from separatrix.readers.sklearn_recipe import mlp_hidden_activations
-from separatrix.training.layout import network_from, parameters_of
+from separatrix.training.layout import network_from
 from separatrix.training.single_fit import SingleFit
 
 # Fewer rows than this are through NumPy before a call of the engine has started.
@@ -24,8 +24,6 @@ class MLPNetwork(Estimator):
     intercepts_: list[Array]
     out_activation_: str
     _run: SingleFit
-    # The flat parameters as training last left them, to tell whether the user has changed any.
-    _published: Array
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coefs_")
@@ -45,17 +43,13 @@ class MLPNetwork(Estimator):
         return *mlp_hidden_activations(self, len(self.coefs_) - 1), output
 
     def _publish(self, raw: Array) -> None:
-        layers = network_from(self._run.setup.architecture, raw.copy()).layers
+        layers = network_from(self._run.setup.architecture, raw).layers
         self.coefs_ = [layer.weights.T for layer in layers]
         self.intercepts_ = [layer.biases for layer in layers]
-        self._published = raw
 
-    def _is_as_trained(self, network: Network) -> bool:
-        return (
-            hasattr(self, "_published")
-            and network.architecture == self._run.setup.architecture
-            and np.array_equal(parameters_of(network), self._published)
-        )
+    def _flat_parameters(self) -> Array:
+        layers = zip(self.coefs_, self.intercepts_, strict=True)
+        return np.concatenate([part for layer in layers for part in layer], axis=None)
 
     def _check_new_rows(self, X: Any) -> Any:
         require_fitted(self)
@@ -72,8 +66,10 @@ class MLPNetwork(Estimator):
         if (
             isinstance(X, np.ndarray)
             and len(X) >= _ROWS_WORTH_THE_ENGINE
-            and self._is_as_trained(self.to_network())
+            and hasattr(self, "_run")
             and X.dtype == self._run.setup.dtype
+            and self._activations() == self._run.setup.architecture.activations
+            and self._run.stands_at(self._flat_parameters())
         ):
             return self._run.outputs(X)
         *_, outputs = self._layer_outputs(X)

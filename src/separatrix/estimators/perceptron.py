@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from separatrix.core.arrays import Array
@@ -16,9 +17,11 @@ from separatrix.estimators.constraints import CLASS_WEIGHTS, COUNT, NOT_NEGATIVE
 from separatrix.estimators.inputs import (
     check_inputs,
     check_weights,
+    is_finite,
     require_finite,
     require_same_length,
     require_target,
+    require_whole_validation_set,
     seed_from,
 )
 from separatrix.estimators.labels import (
@@ -34,7 +37,7 @@ from separatrix.readers.sklearn_recipe import perceptron_penalties
 from separatrix.training.perceptron.fit import FloatRule, Perceptrons, Weights
 from separatrix.training.perceptron.pocket import Pocket
 from separatrix.training.rows import Rows
-from separatrix.training.threads import using_threads
+from separatrix.training.threads import thread_count, using_threads
 
 _SWITCHES = ("fit_intercept", "shuffle", "early_stopping", "warm_start", "keep_best")
 
@@ -120,24 +123,23 @@ class Perceptron(LinearClassifier):
         sample_weight_val: Any = None,
     ) -> Self:
         """Train on X and y. Giving X_val and y_val turns early stopping on, with those rows."""
-        self._validate_params()
-        if (X_val is None) != (y_val is None):
-            raise InputError("X_val and y_val go together: give both or neither")
-        if not (self.warm_start and self.__sklearn_is_fitted__()):
-            self._forget("coef_", "classes_", "_epochs_done", "_chosen_and_last")
-        rows, held_out = self._check_rows(X, y, sample_weight, scan=self.early_stopping), None
-        rule, start = self._rule(rows, stream=False), self._start(rows, coef_init, intercept_init)
-        if X_val is not None:
-            X_val = check_inputs(self, X_val, reset=False).astype(rows.inputs.dtype, copy=False)
-            held_out = self._label_rows(X_val, y_val, sample_weight_val)
-        elif self.early_stopping:
-            rows, held_out = rows.set_aside(self.validation_fraction, rule.seed, rows.targets)
-
-        pocket = Pocket(start)
-        if self._chosen_and_last and start.equals(self._chosen_and_last[0]):
-            pocket = Pocket(start, Perceptrons(rule, rows, start).judge(held_out)())
-            start = self._chosen_and_last[1]
-        self._train(Perceptrons(rule, rows, start, self._epochs_done), pocket, held_out)
+        require_whole_validation_set(X_val, y_val, sample_weight_val)
+        with self._fitting():
+            if not (self.warm_start and self.__sklearn_is_fitted__()):
+                self._forget("coef_", "classes_", "_epochs_done", "_chosen_and_last")
+            rows, held_out = self._check_rows(X, y, sample_weight, scan=self.early_stopping), None
+            rule = self._rule(rows, stream=False)
+            if X_val is not None:
+                X_val = check_inputs(self, X_val, reset=False).astype(rows.inputs.dtype, copy=False)
+                held_out = self._label_rows(X_val, y_val, sample_weight_val)
+            elif self.early_stopping:
+                rows, held_out = rows.set_aside(self.validation_fraction, rule.seed, rows.targets)
+            start = self._start(rows, coef_init, intercept_init)
+            pocket = Pocket(start)
+            if self._chosen_and_last and start.equals(self._chosen_and_last[0]):
+                pocket = Pocket(start, Perceptrons(rule, rows, start).judge(held_out)())
+                start = self._chosen_and_last[1]
+            self._train(Perceptrons(rule, rows, start, self._epochs_done), pocket, held_out)
         if self.stop_reason_ == "max_iter" and self.tol is not None:
             message = "Maximum number of iteration reached before convergence. Raise max_iter"
             message += ", or scale the rows: they are separable." if pocket.separable else "."
@@ -146,15 +148,15 @@ class Perceptron(LinearClassifier):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one epoch on these rows. The first call must name all `classes`."""
-        if not self.__sklearn_is_fitted__():
-            self._validate_params()
-        if self.early_stopping:
-            raise InputError("early_stopping should be False with partial_fit")
-        declare_classes(self, classes)
-        rows = self._check_rows(X, y, sample_weight, scan=True)
-        rule = self._rule(rows, stream=True)
-        perceptrons = Perceptrons(rule, rows, self._start(rows), self._epochs_done)
-        perceptrons.run_epoch()
+        with self._fitting():
+            if self.early_stopping:
+                raise InputError("early_stopping should be False with partial_fit")
+            declare_classes(self, classes)
+            rows = self._check_rows(X, y, sample_weight, scan=True)
+            rule = self._rule(rows, stream=True)
+            perceptrons = Perceptrons(rule, rows, self._start(rows), self._epochs_done)
+            with using_threads(self._threads()):
+                perceptrons.run_epoch()
         self._publish(perceptrons.weights(), perceptrons)
         self.n_iter_ = 1
         self.t_: float = getattr(self, "t_", 1.0) + rows.count
@@ -203,6 +205,12 @@ class Perceptron(LinearClassifier):
             _given("intercept_init", biases, (units,)),
         )
 
+    def _threads(self) -> int | None:
+        """As in joblib, -1 is all cores and -2 all but one."""
+        if self.n_jobs and self.n_jobs < 0:
+            return max(thread_count() + 1 + self.n_jobs, 1)
+        return self.n_jobs or None
+
     def _train(self, perceptrons: Perceptrons, pocket: Pocket, held_out: Rows | None) -> None:
         self.error_curve_: list[float] = []
         errors = pocket.fill(
@@ -214,7 +222,7 @@ class Perceptron(LinearClassifier):
             is_separable=lambda: None if held_out else is_separable(perceptrons),
         )
         try:
-            with using_threads(self.n_jobs if self.n_jobs and self.n_jobs > 0 else None):
+            with using_threads(self._threads()):
                 for error in errors:
                     self.error_curve_.append(error)
                     if self.verbose:
@@ -254,4 +262,6 @@ def _given(name: str, values: Any, shape: tuple[int, ...]) -> Array:
             f"Provided {name} does not match dataset: expected the shape {shape}, found "
             f"{array.shape}."
         )
+    if not is_finite(array):
+        assert_all_finite(array, input_name=name)
     return array.reshape(shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils._param_validation import StrOptions
@@ -65,7 +66,9 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
     @available_if(is_stochastic)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train for one epoch on these rows."""
-        return self._partial_fit(X, y, sample_weight)
+        with self._fitting():
+            self._partial_fit(X, y, sample_weight)
+        return self
 
     def predict(self, X: Any) -> Array:
         """Numbers (n_samples,), or (n_samples, n_outputs) if there are several targets."""
@@ -80,6 +83,7 @@ class MLPRegressor(RegressorMixin, MLP):  # type: ignore[misc]
 
     def _rows(self, X: Any, y: Any, weights: Array | None, *, fresh: bool, stream: bool) -> Rows:
         if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype in FLOATS and is_finite(y)):
+            y = y.toarray() if issparse(y) else y
             y = check_array(y, ensure_2d=False, dtype=FLOATS, input_name="y", estimator=self)
             if y.ndim == 2 and y.shape[1] == 1:
                 y = column_or_1d(y, warn=True)

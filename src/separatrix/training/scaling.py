@@ -15,7 +15,9 @@ from separatrix.training.kernels.compiler import entry_point
 _NOISE = 2e-15
 _SMALLEST_SQUARE = 1e-290
 # Folding in an offset of more than this many spreads costs more digits than float32 can spare.
-LARGE_OFFSET = 100
+_LARGE_OFFSET = 100
+# Past this scale, or below its inverse, folded weights come near the ends of float32's range.
+_EXTREME_SCALE = 1e30
 
 
 @entry_point
@@ -71,6 +73,7 @@ class Scaling:
         weight = table.shape[0] if weights is None else float(weights.sum())
         if isinstance(table, np.ndarray):
             means, deviations = _moments(table, weights)
+            deviations[deviations < np.finfo(table.dtype).tiny] = 0  # Their inverses overflow.
             # Rounded as the engine will round them, or folding would move the network.
             return cls(means.astype(table.dtype).astype(float), deviations, weight)
         columns, width = table.indices, table.shape[1]
@@ -87,8 +90,10 @@ class Scaling:
         return np.where(self.spreads > _NOISE * np.abs(self.centers), self.spreads, 1.0)
 
     @cached_property
-    def has_large_offsets(self) -> bool:
-        return bool((np.abs(self.centers) > LARGE_OFFSET * self.scales).any())
+    def folds_in_float32(self) -> bool:
+        is_near = np.abs(self.centers) / _LARGE_OFFSET <= self.scales
+        is_moderate = (self.scales > 1 / _EXTREME_SCALE) & (self.scales < _EXTREME_SCALE)
+        return bool((is_near & is_moderate).all())
 
     def merged(self, other: "Scaling", dtype: np.dtype[Any]) -> "Scaling":
         """The scaling of both sets of rows together."""

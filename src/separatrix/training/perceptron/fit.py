@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -54,7 +53,8 @@ class Weights:
     biases: Array
 
     def equals(self, other: "Weights") -> bool:
-        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        same_weights = np.array_equal(self.weights, other.weights)
+        return same_weights and np.array_equal(self.biases, other.biases)
 
 
 class _KernelRows:
@@ -98,15 +98,13 @@ class Perceptrons:
         self._weights[:, : self._width] = start.weights
         self._paid = np.zeros((units, self._width if rule.l1 else 0))
         self._scratch = [self._new_scratch()]
-        self.work = units * (len(self._data.dense[0]) + 16 * rows.count)
+        self._work = units * (len(self._data.dense[0]) + 16 * rows.count)
+        self._mistakes, self._settled = self.units["mistakes"], self.units["settled"]
+        self.settled = False
 
     def _new_scratch(self) -> tuple[Array, Array]:
         sums = aligned_zeros((self._group,), self._weights.dtype)
         return np.zeros(self.rows.count, np.int32), sums
-
-    @property
-    def settled(self) -> bool:
-        return bool(self.units["settled"].all())
 
     def weights(self) -> Weights:
         biases = self.units["bias"].astype(self._weights.dtype)
@@ -114,15 +112,13 @@ class Perceptrons:
 
     def run_epoch(self) -> None:
         """Units do not affect each other, so the number of threads changes nothing."""
-        units = len(self.units)
-        shares = min(thread_count(), units) if self.work >= _WORK_WORTH_SHARING else 1
-        if shares == 1 and self.work < _WORK_WORTH_WATCHING:
-            finite = self._run_units(slice(None), self._scratch[0])
+        shares = min(thread_count(), len(self.units)) if self._work >= _WORK_WORTH_SHARING else 1
+        if shares == 1 and self._work < _WORK_WORTH_WATCHING:
+            finite = self._train(self.units, self._weights, self._paid, self._scratch[0])
         else:
             self._scratch += [self._new_scratch() for _ in range(len(self._scratch), shares)]
-            edges = pairwise(units * share // shares for share in range(shares + 1))
-            parts = zip(edges, self._scratch, strict=False)
-            finite = all(run_tasks([partial(self._run_units, slice(*e), s) for e, s in parts]))
+            tasks = [partial(self._train_share, share, shares) for share in range(shares)]
+            finite = all(run_tasks(tasks))
         self.epochs_done += 1
         if not finite:
             raise DivergenceError(
@@ -130,15 +126,21 @@ class Perceptrons:
                 "Scale the inputs, or lower eta0."
             )
         if not (self.rule.l1 or self.rule.l2):
-            self.units["settled"] = self.units["mistakes"] == 0
+            settled = [not mistakes for mistakes in self._mistakes.tolist()]
+            self._settled[:], self.settled = settled, all(settled)
 
-    def _run_units(self, part: slice, scratch: tuple[Array, Array]) -> bool:
+    def _train_share(self, share: int, shares: int) -> bool:
+        part = slice(len(self.units) * share // shares, len(self.units) * (share + 1) // shares)
         units = self.units[part].copy()  # Side by side, threads would fight over a cache line.
-        state = units, self._weights[part], self._paid[part]
-        rows = self._data.dense, self._data.sparse
-        finite = train_epoch(self._rules, *state, *rows, self.epochs_done, (*scratch, stop_flag()))
+        finite = self._train(units, self._weights[part], self._paid[part], self._scratch[share])
         self.units[part] = units
-        return bool(finite)
+        return finite
+
+    def _train(self, units: Array, weights: Array, paid: Array, scratch: tuple[Array, ...]) -> bool:
+        rows, scratch = (self._data.dense, self._data.sparse), (*scratch, stop_flag())
+        return bool(
+            train_epoch(self._rules, units, weights, paid, *rows, self.epochs_done, scratch)
+        )
 
     def judge(self, validation: Rows | None) -> Callable[[], float]:
         """A function that gives the present weights' weighted share of wrong rows."""
