@@ -16,8 +16,9 @@ from separatrix.core.wording import listed
 from separatrix.readers.array_cells import LARGEST_EXACT_INTEGER
 from separatrix.readers.data import load_dataset
 from separatrix.readers.labels import truth_value
+from separatrix.readers.limits import LIMITS
 from separatrix.readers.options import DataOptions
-from separatrix.readers.table import MAX_ROWS, quoted
+from separatrix.readers.table import quoted
 
 MAX_SPARSE_COLUMNS = 5_000_000
 
@@ -39,7 +40,7 @@ def _sparse_rows(data: Any, y: Any, options: DataOptions) -> LabelledRows:
     """Empty columns are not stored. A small matrix is made dense, and so is one with odd cells."""
     from scipy.sparse import csr_array
 
-    require_at_most(data.shape[0], MAX_ROWS, "rows")
+    require_at_most(data.shape[0], LIMITS.rows, "rows")
     require_at_most(data.shape[1], MAX_SPARSE_COLUMNS, "columns in a sparse matrix")
     matrix = csr_array(data, copy=True)
     matrix.sum_duplicates()
