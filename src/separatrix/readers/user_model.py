@@ -12,7 +12,7 @@ from separatrix.core.network import Network
 from separatrix.core.user_model import UserModel
 from separatrix.readers.models.keras_model import read_keras
 from separatrix.readers.models.saved import describe_model, read_json_model
-from separatrix.readers.models.stack import Stack, comes_from, describe_stack
+from separatrix.readers.models.stack import Stack, comes_from, describe_stack, unreadable
 
 _PICKLED = {".pkl", ".pickle", ".joblib", ".pt", ".pth", ".keras", ".h5"}
 
@@ -27,7 +27,9 @@ def read_user_model(
     """
     # A Keras model may be a PyTorch module as well.
     is_keras = comes_from(model, "keras", "tf_keras")
-    if comes_from(model, "torch") and not is_keras and not isinstance(model, Mapping):
+    if isinstance(model, Mapping) and any(comes_from(part, "torch") for part in model.values()):
+        raise unreadable("a state_dict", "Load it into its module, and pass the module.")
+    if comes_from(model, "torch") and not is_keras:
         from separatrix.readers.models.torch_model import read_torch
 
         return read_torch(model, optimizer, loss, fitted)

@@ -78,6 +78,9 @@ def test_a_functional_chain_is_read():
         (lambda x: layers.Dense(3, "selu")(x), "selu"),
         (lambda x: layers.LayerNormalization()(layers.Dense(3)(x)), "LayerNormalization"),
         (lambda x: (twice := layers.Dense(3))(twice(x)), "not a stack"),
+        (lambda x: layers.Softmax(axis=0)(layers.Dense(3)(x)), "over axis 0"),
+        (lambda x: layers.Dense(3)(layers.Dropout(0.5)(x, training=True)), "training=True"),
+        (lambda x: layers.Dense(3, lora_rank=1)(x), "LoRA"),
     ],
 )
 def test_other_graphs_are_refused_by_name(steps, named):

@@ -49,12 +49,30 @@ def test_a_scikit_learn_style_classifier_is_read_up_to_its_probabilities():
         (node("Add", ["h", "m"], ["y"]), "Add, where the graph branches"),
         (node("Mul", ["h", "h"], ["y"]), "Mul, where the graph branches"),
         (node("Sub", ["b", "h"], ["y"]), "Sub with its rows in another place"),
+        (node("Softmax", ["h"], ["y"], axis=-2), "not be over a row's outputs"),
+        (node("Dropout", ["h", "one", "one"], ["y"]), "training mode"),
+        (node("Relu", ["w"], ["y"]), "not at the end of a chain"),
         (node("Relu", ["nowhere"], ["y"]), "damage"),
     ],
 )
 def test_other_graphs_are_refused_by_name(last, named):
     with pytest.raises(InputError, match=named):
         read_user_model(graph(node("MatMul", ["x", "w"], ["m"]), node("Relu", ["m"], ["h"]), last))
+
+
+def test_nodes_past_the_output_are_left_out():
+    model = graph(node("MatMul", ["x", "w"], ["y"]), node("Relu", ["y"], ["unused"]))
+    assert read_user_model(model).architecture.activations == ("identity",)
+
+
+def test_a_shift_before_the_labels_is_read():
+    model = graph(
+        node("MatMul", ["x", "w"], ["m"]),
+        node("Sub", ["m", "b"], ["y"]),
+        node("ArgMax", ["y"], ["label"], axis=1),
+    )
+    [expected] = runtime.InferenceSession(model.SerializeToString()).run(["y"], {"x": X})
+    np.testing.assert_allclose(read_user_model(model).fitted_network(X), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a graph"])

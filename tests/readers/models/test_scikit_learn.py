@@ -5,6 +5,7 @@ import pytest
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Perceptron
+from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
@@ -36,6 +37,7 @@ def test_an_unfitted_mlp_gives_its_recipe_and_leaves_the_rest_to_the_data():
     [
         MLPClassifier((4, 3), max_iter=20, random_state=0),
         Perceptron(),
+        GridSearchCV(Perceptron(), {"eta0": [1, 2]}, cv=2),
         make_pipeline(PCA(2), StandardScaler(), MLPClassifier(4, max_iter=20, random_state=0)),
     ],
 )
@@ -67,13 +69,14 @@ def test_other_steps_are_fitted_on_the_training_rows_alone():
     assert not hasattr(scaler, "min_")
 
 
-def test_a_pipeline_gets_its_columns_by_name():
+@pytest.mark.parametrize(("kind", "size"), [("kind", "size"), ("x1", "x2")])
+def test_a_pipeline_gets_its_columns_by_name(kind, size):
     pandas = pytest.importorskip("pandas")
-    frame = pandas.DataFrame({"size": X[:, 0], "kind": LABELS})
-    columns = make_column_transformer((OneHotEncoder(), ["kind"]), (StandardScaler(), ["size"]))
+    frame = pandas.DataFrame({size: X[:, 0], kind: LABELS})
+    columns = make_column_transformer((OneHotEncoder(), [kind]), (StandardScaler(), [size]))
     y = X[:, 1] > 5
     model = make_pipeline(columns, MLPClassifier(3, max_iter=5, random_state=0)).fit(frame, y)
-    read, data = read_user_model(model), load_dataset(frame[["kind", "size"]], y)
+    read, data = read_user_model(model), load_dataset(frame[[kind, size]], y)
     assert read.fitted_answers(data).tolist() == model.predict(frame).tolist()
     np.testing.assert_allclose(
         read.preprocess(data, np.arange(60)).block, model[0].transform(frame)

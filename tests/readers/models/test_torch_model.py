@@ -49,6 +49,7 @@ class Custom(nn.Module):
         lambda m, x: torch.sigmoid(m.b(m.a(x).tanh())),
         lambda m, x: m.b(F.leaky_relu(m.norm(m.a(x)), 0.3)).softmax(dim=1),
         lambda m, x: m.b(F.dropout(m.norm(F.gelu(m.a(x))), 0.2, training=m.training)),
+        lambda m, x: m.b(F.leaky_relu_(m.a(x.to(torch.float32)), 0.015)).exp(),
         lambda m, x: 3 * m.b(torch.relu(m.a((x - m.mean) / 4))) + 1,
     ],
 )
@@ -71,6 +72,8 @@ def test_a_subclass_is_read_as_it_predicts_and_is_left_alone(forward):
         (lambda m, x: m.b(m.a(m.a(x))), "used twice"),
         (lambda m, x: m.b(x * x), "not by a constant"),
         (lambda m, x: m.b(x).softmax(dim=0), "wrong dim"),
+        (lambda m, x: (h := m.a(x), h.clamp_(max=50), m.b(h))[-1], "in-place"),
+        (lambda m, x: m.b(x.to(torch.int32).float()), "outputs differ"),
         (lambda m, x: m.b(F.dropout(m.a(x))), "stays on"),
         (lambda m, x: m.b(x) if x.sum() > 0 else x, "cannot be traced"),
         (lambda m, x: (m.b(x), x), "one tensor"),
@@ -79,6 +82,13 @@ def test_a_subclass_is_read_as_it_predicts_and_is_left_alone(forward):
 def test_what_is_not_a_stack_is_refused_by_name(forward, named):
     with pytest.raises(InputError, match=named):
         read_user_model(Custom(forward))
+
+
+def test_doubles_keep_their_digits_inside_a_wrapper():
+    model = nn.Linear(2, 1).double()
+    nn.init.constant_(model.weight, 1 + 1e-12)
+    network = read_user_model(nn.DataParallel(model), fitted=True).fitted_network
+    assert network.layers[0].weights.tolist() == [[1 + 1e-12] * 2]
 
 
 @pytest.mark.parametrize(
@@ -148,6 +158,8 @@ def test_common_mistakes_are_named():
     )
     with pytest.raises(InputError, match="none of this model's parameters"):
         read_user_model(xor_net(), optimizer=torch.optim.SGD(xor_net().parameters()))
+    with pytest.raises(InputError, match="a state_dict"):
+        read_user_model(xor_net().state_dict())
     with pytest.raises(InputError, match="HingeEmbeddingLoss"):
         read_user_model(xor_net(), loss=nn.HingeEmbeddingLoss())
 

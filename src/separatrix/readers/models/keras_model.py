@@ -81,6 +81,8 @@ def _require_chain(model: Any) -> None:
         sources = re.findall(r"'keras_history': [\[(]'([^']*)'", repr(entry["inbound_nodes"]))
         if sources != [earlier["name"]] or entry["name"] not in {la.name for la in model.layers}:
             raise unreadable(f"{entry['class_name']}, where the graph is not a stack", _ADVICE)
+        if any(call["kwargs"].get("training") for call in entry["inbound_nodes"]):
+            raise unreadable(f"{entry['class_name']} called with training=True", "Leave that out.")
     if len(model.outputs) != 1:
         raise unreadable(f"a model with {len(model.outputs)} outputs", _ADVICE)
 
@@ -88,14 +90,14 @@ def _require_chain(model: Any) -> None:
 def _add_layer(stack: Stack, layer: Any) -> None:
     kind = _kind(layer)
     if kind == "Dense":
-        weights, *biases = layer.get_weights() or [np.zeros((stack.outputs, layer.units)), 0.0]
-        stack.add_dense(weights.T, biases[0] if layer.use_bias else None)
-        _add_named_activation(stack, layer.activation)
+        _add_dense(stack, layer)
     elif kind == "Activation":
         _add_named_activation(stack, layer.activation)
     elif kind in ("ReLU", "LeakyReLU"):
         _add_rectifier(stack, layer.get_config())
     elif kind == "Softmax":
+        if np.ravel(layer.axis).tolist() not in ([1], [-1]):
+            raise unreadable(f"a Softmax over axis {layer.axis}", "The classes lie along axis -1.")
         stack.add_activation("softmax")
     elif kind == "Dropout":
         stack.add_dropout(layer.rate)
@@ -109,6 +111,14 @@ def _add_layer(stack: Stack, layer: Any) -> None:
         stack.add_affine(layer.scale, layer.offset)
     elif kind not in ("InputLayer", "Flatten", "Identity"):
         raise unreadable(f"the Keras {kind}", _ADVICE)
+
+
+def _add_dense(stack: Stack, layer: Any) -> None:
+    if getattr(layer, "quantization_mode", None) or getattr(layer, "lora_enabled", False):
+        raise unreadable("a Dense layer that is quantized or has LoRA weights", _ADVICE)
+    weights, *biases = layer.get_weights() or [np.zeros((stack.outputs, layer.units)), 0.0]
+    stack.add_dense(weights.T, biases[0] if layer.use_bias else None)
+    _add_named_activation(stack, layer.activation)
 
 
 def _add_named_activation(stack: Stack, function: Any) -> None:
@@ -199,8 +209,8 @@ def _optimizer_settings(name: str, config: dict[str, Any]) -> dict[str, Any] | N
 
 
 def _read_loss(stack: Stack, loss: Any) -> None:
-    if isinstance(loss, list | tuple) and len(loss) == 1:
-        [loss] = loss
+    if isinstance(loss, list | tuple | dict) and len(loss) == 1:
+        [loss] = loss.values() if isinstance(loss, dict) else loss
     written = loss if isinstance(loss, str) else getattr(loss, "__name__", _kind(loss))
     name = written.replace("_", "").lower()
     name = _SHORT_NAMES.get(name, name)

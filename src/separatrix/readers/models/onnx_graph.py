@@ -34,7 +34,7 @@ _ACTIVATIONS: dict[str, Activation] = {
 _UNCHANGING = {"Identity", "Flatten", "Reshape", "Squeeze", "Dropout"}
 _FLOATS = {onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE}
 # Classifiers end in nodes that turn probabilities into labels.
-_LABELLING = {"Sub", "Concat", "ArgMax", "ArrayFeatureExtractor", "ZipMap", "Cast", *_UNCHANGING}
+_LABELLING = {"Concat", "ArgMax", "ArrayFeatureExtractor", "ZipMap", "Cast", *_UNCHANGING}
 
 
 def read_onnx_file(path: Path) -> UserModel:
@@ -67,7 +67,10 @@ def _describe(model: Any, name: str) -> UserModel:
     inputs = [entry.name for entry in graph.input if entry.name not in constants]
     if len(inputs) != 1:
         raise unreadable(f"a graph with {len(inputs)} inputs", _ADVICE)
-    stack = _read_chain(_without_labelling(nodes), constants, inputs[0], None)
+    last = _before_labelling(nodes, constants)
+    if last is None and len(graph.output) != 1:
+        raise unreadable(f"a graph with {len(graph.output)} outputs", _ADVICE)
+    stack = _read_chain(nodes, constants, inputs[0], last or graph.output[0].name)
     return describe_stack("file", stack, fitted=True)
 
 
@@ -95,18 +98,20 @@ def _split_constants(graph: Any) -> tuple[dict[str, Array], list[Any]]:
     return constants, nodes
 
 
-def _without_labelling(nodes: list[Any]) -> list[Any]:
-    end = len(nodes)
-    while end and nodes[end - 1].op_type in _LABELLING:
-        end -= 1
-    return nodes[:end] if any(node.op_type == "ArgMax" for node in nodes[end:]) else nodes
+def _before_labelling(nodes: list[Any], constants: dict[str, Array]) -> str | None:
+    """The tensor that a classifier's last nodes make labels of. 1 - p is the other class's."""
+    has_labels = False
+    for node in reversed(nodes):
+        has_labels |= node.op_type == "ArgMax"
+        is_other_class = node.op_type == "Sub" and node.input[0] in constants
+        if not (node.op_type in _LABELLING or is_other_class):
+            return node.output[0] if has_labels else None
+    return None
 
 
-def _read_chain(
-    nodes: Sequence[Any], constants: dict[str, Array], first: str, last: str | None
-) -> Stack:
-    """Follow the tensor `first` through the nodes, as far as `last` or the end."""
-    stack, current, passed = Stack(), first, set[str]()
+def _read_chain(nodes: Sequence[Any], constants: dict[str, Array], first: str, last: str) -> Stack:
+    """Follow the tensor `first` through the nodes, as far as `last`."""
+    stack, current, passed, is_reshaped = Stack(), first, set[str](), False
     for node in nodes:
         if current == last:
             break
@@ -116,12 +121,27 @@ def _read_chain(
         has_constants = all(name in constants for name in others) or node.op_type in _UNCHANGING
         if list(node.input).count(current) != 1 or not has_constants:
             raise unreadable(f"the ONNX node {node.op_type}, where the graph branches", _ADVICE)
+        _require_row_by_row(node, constants, is_reshaped)
         if node.op_type not in _UNCHANGING:
             operands = [constants[name].astype(float) for name in others]
             _add_node(stack, node, operands, is_first_input=node.input[0] == current)
         passed.add(current)
         current = node.output[0]
+        if node.op_type in ("Reshape", "Squeeze", "Gemm", "MatMul"):
+            is_reshaped = node.op_type in ("Reshape", "Squeeze")
+    if current != last:
+        raise unreadable(f"the output {last!r}, which is not at the end of a chain", _ADVICE)
     return stack
+
+
+def _require_row_by_row(node: Any, constants: dict[str, Array], is_reshaped: bool) -> None:
+    """A row's answer must not depend on the other rows, or on chance."""
+    kind = node.op_type
+    if "Softmax" in kind and (is_reshaped or _attributes(node).get("axis", -1) not in (1, -1)):
+        raise unreadable(f"the ONNX node {kind}, which may not be over a row's outputs", _ADVICE)
+    mode = constants.get(node.input[2]) if kind == "Dropout" and len(node.input) > 2 else None
+    if mode or _attributes(node).get("training_mode"):
+        raise unreadable(f"the ONNX node {kind} in training mode", "Export it in eval mode.")
 
 
 def _add_node(stack: Stack, node: Any, operands: list[Array], is_first_input: bool) -> None:
@@ -131,7 +151,7 @@ def _add_node(stack: Stack, node: Any, operands: list[Array], is_first_input: bo
             stack.add_affine(1.0, operands[0])
         case "Mul":
             stack.add_affine(operands[0], 0.0)
-        case _ if not is_first_input or options.get("transA") or options.get("axis") == 0:
+        case _ if not is_first_input or options.get("transA"):
             raise unreadable(f"the ONNX node {kind} with its rows in another place", _ADVICE)
         case "Sub":
             stack.add_affine(1.0, -operands[0])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.linear_model import Perceptron
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -37,6 +37,8 @@ def read_estimator(estimator: Any) -> UserModel:
     if hasattr(estimator, "_describe"):
         described: UserModel = estimator._describe()
         return described
+    if hasattr(estimator, "best_estimator_"):
+        return read_estimator(estimator.best_estimator_)
     if isinstance(estimator, Pipeline):
         return _answering(_pipeline(estimator), estimator)
     if isinstance(estimator, TransformedTargetRegressor):
@@ -174,7 +176,7 @@ def _pipeline(pipeline: Any) -> UserModel:
 def _preprocess(steps: Any, data: Dataset, training_rows: Array) -> Dataset:
     training = data.take(training_rows)
     target = _cells(training.target)
-    as_frame = _has_names(data)
+    as_frame = _has_names(data) or _picks_columns_by_name(steps)
     with _as_input_error("cannot transform this data"):
         fitted = clone(steps).fit(_inputs(training, as_frame), target)
         block = np.asarray(_dense(fitted.transform(_inputs(data, as_frame))), dtype=float)
@@ -183,12 +185,12 @@ def _preprocess(steps: Any, data: Dataset, training_rows: Array) -> Dataset:
 
 
 def _answers(estimator: Any, data: Dataset) -> Array:
-    names = getattr(estimator, "feature_names_in_", None)
-    as_frame = names is not None and _has_names(data)
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    as_frame = bool(names) and (_has_names(data) or set(names) == set(_names(data)))
     with _as_input_error("cannot be applied to this data"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         if as_frame:
-            order = {name: position for position, name in enumerate(estimator.feature_names_in_)}
+            order = {name: position for position, name in enumerate(names)}
             columns = sorted(data.inputs, key=lambda column: order.get(column.name, len(order)))
             data = replace(data, inputs=tuple(columns), block=None)
         answers = np.asarray(estimator.predict(_inputs(data, as_frame))).ravel()
@@ -199,8 +201,22 @@ def _dense(matrix: Any) -> Any:
     return matrix.toarray() if hasattr(matrix, "toarray") else matrix
 
 
+def _names(data: Dataset) -> tuple[str, ...]:
+    return tuple(column.name for column in data.inputs)
+
+
 def _has_names(data: Dataset) -> bool:
-    return tuple(column.name for column in data.inputs) != numbered_inputs(len(data.inputs))
+    """An array's columns are called x1, x2 and so on, but a frame's may be too."""
+    return _names(data) != numbered_inputs(len(data.inputs))
+
+
+def _picks_columns_by_name(steps: Any) -> bool:
+    parts = (part for part in steps.get_params().values() if isinstance(part, ColumnTransformer))
+    choices = (columns for part in parts for _, _, columns in part.transformers)
+    return any(
+        callable(columns) or any(isinstance(column, str) for column in np.ravel(columns))
+        for columns in choices
+    )
 
 
 def _cells(column: Column) -> Array:

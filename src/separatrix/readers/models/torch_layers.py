@@ -9,7 +9,7 @@ import torch
 from torch import fx, nn
 
 from separatrix.core.arrays import Array
-from separatrix.core.network import Activation
+from separatrix.core.network import DEFAULT_LEAK, Activation, Network
 from separatrix.readers.models.stack import Stack, unreadable
 
 _ACTIVATIONS: dict[str, Activation] = {
@@ -20,9 +20,13 @@ _ACTIVATIONS: dict[str, Activation] = {
     "logsoftmax": "softmax",
     "exp": "exp",
 }
-_RESHAPES = {"identity", "flatten", "squeeze", "view", "reshape", "contiguous", "float", "double"}
+# These should leave the values alone. The comparison of outputs shows whether they did.
+_RESHAPES = {"identity", "flatten", "squeeze", "unsqueeze", "view", "reshape", "contiguous"}
+_RESHAPES |= {"float", "double", "to", "cpu", "clone"}
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv)
 _ADVICE = "We read a stack of Linear layers with activations, dropout and batch normalization."
+# A clamp or a hook may act only on large values.
+_PROBE_SIZES, _PROBE_ROWS = (1, 100, 10_000), 16
 
 
 def to_numpy(tensor: Any) -> Array:
@@ -31,22 +35,29 @@ def to_numpy(tensor: Any) -> Array:
 
 def read_layers(module: Any) -> tuple[Stack, bool]:
     """The stack, and whether it ends in a log-softmax. Only a copy of the module is ever run."""
+    is_double = any(parameter.dtype == torch.float64 for parameter in module.parameters())
+    dtype = torch.float64 if is_double else torch.float32
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         try:
-            root = nn.Sequential(copy.deepcopy(module)).cpu().float().eval()
+            root = nn.Sequential(copy.deepcopy(_unwrapped(module))).to("cpu", dtype).eval()
             graph = fx.Tracer().trace(root)
         except Exception as error:  # The user's own forward may raise anything.
             raise unreadable(f"{type(module).__name__}, which cannot be traced: {error}") from error
-        stack, names = Stack(), []
-        nodes = _chain(graph)
+        stack, nodes = Stack(), _chain(graph)
         layers = [n.target for n in nodes if n.op == "call_module" and _has_weights(root, n)]
         if len(set(layers)) < len(layers):
             raise unreadable("a layer that is used twice", _ADVICE)
-        for node in nodes:
-            names.append(_add_node(stack, root, node))
+        names = [_add_node(stack, root, node) for node in nodes]
         ends_in_log = "logsoftmax" in names
-        _require_same_outputs(stack, root, ends_in_log)
+        _require_same_outputs(stack.network(), root, dtype, ends_in_log)
     return stack, ends_in_log
+
+
+def _unwrapped(module: Any) -> Any:
+    """What torch.compile or DataParallel was given."""
+    module = getattr(module, "_orig_mod", module)
+    is_parallel = isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel)
+    return module.module if is_parallel else module
 
 
 def _has_weights(root: Any, node: Any) -> bool:
@@ -74,6 +85,7 @@ def _name(target: Any) -> str:
 
 
 def _add_node(stack: Stack, root: Any, node: Any) -> str:
+    """Returns the operation's name."""
     if node.op == "call_module":
         layer = root.get_submodule(node.target)
         name, written, options = _name(type(layer)), type(layer).__name__, vars(layer)
@@ -88,7 +100,8 @@ def _add_node(stack: Stack, root: Any, node: Any) -> str:
     if name in _ACTIVATIONS:
         stack.add_activation(_ACTIVATIONS[name])
     elif name == "leakyrelu":
-        stack.add_activation("leaky-relu", options.get("negative_slope", 0.01))
+        slope = node.args[1] if len(node.args) > 1 else DEFAULT_LEAK
+        stack.add_activation("leaky-relu", options.get("negative_slope", slope))
     elif name == "gelu":
         stack.add_gelu(options.get("approximate") == "tanh")
     elif name == "dropout":
@@ -138,21 +151,31 @@ def _add_arithmetic(stack: Stack, root: Any, node: Any) -> None:
     stack.add_affine(factor, shift)
 
 
-def _require_same_outputs(stack: Stack, root: Any, ends_in_log: bool) -> None:
+def _require_same_outputs(network: Network, root: Any, dtype: Any, ends_in_log: bool) -> None:
     """Hooks, in-place operations and a softmax along the batch do not show in the chain."""
-    network = stack.network()
     is_lazy = any(isinstance(layer, nn.LazyLinear) for layer in root.modules())
     if is_lazy or not all(parameter.isfinite().all() for parameter in root.parameters()):
         return
-    probe = np.random.default_rng(0).normal(size=(7, network.architecture.widths[0]))
-    try:
-        theirs = to_numpy(root(torch.tensor(probe, dtype=torch.float32))).ravel()
-    except Exception as error:
-        raise unreadable(f"a module that fails on a batch of rows: {error}") from error
-    ours, theirs = network(probe).ravel(), np.exp(theirs) if ends_in_log else theirs
+    probe = np.random.default_rng(0).normal(size=(_PROBE_ROWS, network.architecture.widths[0]))
+    for size in _PROBE_SIZES:
+        try:
+            theirs = to_numpy(root(torch.tensor(size * probe, dtype=dtype)))
+        except Exception as error:
+            raise unreadable(f"a module that fails on a batch of rows: {error}") from error
+        with np.errstate(all="ignore"):
+            agree = _agree(network(size * probe), np.exp(theirs) if ends_in_log else theirs)
+        if not agree:
+            raise unreadable(
+                "a module whose outputs differ from those of its layers",
+                "Look for a hook, an in-place operation, or a softmax over the wrong dim.",
+            )
+
+
+def _agree(ours: Array, theirs: Array) -> bool:
+    """Rounding may tip a few rows that lie on a steep slope, and an overflow shows nothing."""
+    if ours.size != theirs.size:
+        return False
+    theirs = theirs.reshape(ours.shape)
     tolerance = 1e-2 * np.abs(ours).max() + 1e-5
-    if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0, atol=tolerance):
-        raise unreadable(
-            "a module whose outputs differ from those of its layers",
-            "Look for a hook, an in-place operation, or a softmax over the wrong dim.",
-        )
+    differs = np.isfinite(theirs) & (np.abs(ours - theirs) > tolerance)
+    return bool(differs.any(axis=1).mean() <= 1 / 4)

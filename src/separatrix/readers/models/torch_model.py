@@ -42,6 +42,8 @@ _LOSSES = {
 def read_torch(module: Any, optimizer: Any, loss: Any, fitted: bool | None) -> UserModel:
     if not isinstance(module, nn.Module):
         raise InputError.at("model", expected="a torch.nn.Module", found=type(module).__name__)
+    if isinstance(module, torch.jit.ScriptModule):
+        raise unreadable("a TorchScript module", "Pass the module that it was made from.")
     stack, ends_in_log = read_layers(module)
     stack.settings["init"] = _init(module)
     if optimizer is not None:
