@@ -1,20 +1,24 @@
 """The diagnosis of planted faults: `python -m benchmarks.diagnosis [FIRST COUNT]`.
 
-Seeds below 100,000 were used while tuning. The default range was not.
+Seeds below 200,000 have been seen while tuning. The default range has not.
 """
 
 import sys
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.optimize import linprog
 
 import separatrix as sx
-from benchmarks.planted_faults import draw_case
+from benchmarks.planted_faults import COMMON_FAULTS, LONE_FAULTS, Case, draw_case, root_cause
 from benchmarks.timing import print_table
 from separatrix.core.network import choose_labels
+from separatrix.training.threads import using_threads
 
 VERDICTS = ("fits", "capacity", "optimization", "generalization", "undecided")
+NEAR_THE_BEST = 0.02
 
 
 def proof_is_false(result, x, y):
@@ -36,57 +40,83 @@ def next_shortfall(case, result):
         return np.inf
     leaders = sorted(result.trials, key=lambda trial: -trial.test_score)[:2]
     rivals = [case.healthy, *(case.options | dict(trial.changes) for trial in leaders)]
-    best = max(case.problem.scores(options)[1] for options in rivals)
-    return best - case.problem.scores(result.next_options, range(900, 905))[1]
+    best = max(map(case.problem.fresh_score, rivals))
+    return best - case.problem.fresh_score(result.next_options, range(900, 905))
 
 
-def run_case(seed):
-    case = draw_case(seed)
+@dataclass(frozen=True)
+class Outcome:
+    """`shortfall` is that of the next step, where the case needs one."""
+
+    case: Case
+    verdict: str
+    named: set
+    false_proof: bool
+    shortfall: float | None
+
+    @property
+    def is_right(self):
+        named_all = (self.verdict, self.named) == (self.case.verdict, self.case.causes)
+        return named_all and not self.false_proof and (self.shortfall or 0) <= NEAR_THE_BEST
+
+
+def diagnose_case(case):
     problem = case.problem
     x, y = problem.x[: problem.rows], problem.y[: problem.rows]
     result = sx.diagnose(x, y, task=problem.task, **case.options)
-    cured = case.verdict in ("capacity", "optimization")
-    outcome = {
-        "truth": case.verdict,
-        "verdict": result.verdict,
-        "planted": set(case.faults) if case.verdict == "optimization" else set(),
-        "named": set(result.train.causes),
-        "false_proof": proof_is_false(result, x, y),
-        "shortfall": next_shortfall(case, result) if cured else None,
-    }
-    missed = (outcome["shortfall"] or 0) > 0.02 or outcome["planted"] != outcome["named"]
-    if missed or result.verdict != case.verdict:
-        print(f"seed {seed}, {x.shape}, {problem.description}: {outcome}", file=sys.stderr)
+    shortfall = next_shortfall(case, result) if case.faults else None
+    false_proof = proof_is_false(result, x, y)
+    return Outcome(case, result.verdict, set(result.train.causes), false_proof, shortfall)
+
+
+def run_case(seed):
+    with using_threads(1):
+        outcome = diagnose_case(case := draw_case(seed))
+    if not outcome.is_right:
+        print(
+            f"seed {seed}, {case.problem.description}: planted {case.verdict} {case.faults}, "
+            f"found {outcome.verdict} {outcome.named}, next step short by {outcome.shortfall}",
+            file=sys.stderr,
+        )
     return outcome
 
 
-def _share(hits, total):
-    return f"{hits} of {total} ({hits / max(total, 1):.1%})"
+def _share(hits):
+    hits = list(hits)
+    return f"{sum(hits)} of {len(hits)} ({sum(hits) / max(len(hits), 1):.1%})"
 
 
-def main(first=100_000, count=272):
-    outcomes = [run_case(seed) for seed in range(first, first + count)]
-    table = Counter((o["truth"], o["verdict"]) for o in outcomes)
+def main(first=200_000, count=272):
+    outcomes = Parallel(n_jobs=-1)(delayed(run_case)(seed) for seed in range(first, first + count))
+    table = Counter((o.case.verdict, o.verdict) for o in outcomes)
     print_table(
         ["Planted", *VERDICTS],
         [[truth, *(table[truth, v] for v in VERDICTS)] for truth in VERDICTS[:4]],
     )
-    trained = [o for o in outcomes if o["planted"]]
-    found = sum(len(o["planted"] & o["named"]) for o in outcomes)
-    shortfalls = [o["shortfall"] for o in outcomes if o["shortfall"] is not None]
     figures = {
-        "Verdicts right": _share(sum(o["truth"] == o["verdict"] for o in outcomes), count),
-        "Planted causes that were named": _share(found, sum(len(o["planted"]) for o in outcomes)),
-        "Named causes that were planted": _share(found, sum(len(o["named"]) for o in outcomes)),
-        "Cases with exactly the planted causes": _share(
-            sum(o["planted"] == o["named"] for o in trained), len(trained)
+        "Verdicts right": (o.verdict == o.case.verdict for o in outcomes),
+        "Planted causes that were named": (c in o.named for o in outcomes for c in o.case.causes),
+        "Named causes that were planted": (c in o.case.causes for o in outcomes for c in o.named),
+        "Cases with exactly the planted causes": (
+            o.named == o.case.causes for o in outcomes if o.case.causes
         ),
-        "Next step within two points of the best": _share(
-            sum(gap <= 0.02 for gap in shortfalls), len(shortfalls)
+        "Next step within two points of the best": (
+            o.shortfall <= NEAR_THE_BEST for o in outcomes if o.shortfall is not None
         ),
-        "False proofs": sum(o["false_proof"] for o in outcomes),
     }
-    print_table(["Measure", "Result"], figures.items())
+    rows = [(measure, _share(hits)) for measure, hits in figures.items()]
+    false_proofs = sum(o.false_proof for o in outcomes)
+    print_table(["Measure", "Result"], [*rows, ("False proofs", false_proofs)])
+    print_table(
+        ["Planted fault", "Its cause was named"],
+        (
+            (
+                fault,
+                _share(root_cause(fault) in o.named for o in outcomes if fault in o.case.faults),
+            )
+            for fault in COMMON_FAULTS | LONE_FAULTS
+        ),
+    )
 
 
 if __name__ == "__main__":

@@ -5,137 +5,185 @@ the diagnosis never sees, confirms that the healthy recipe is near the noise cei
 fault hurts by itself. A draw that fails this is thrown away before anything is diagnosed.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from separatrix.diagnosis.held_out import joined
-from separatrix.readers.data import load_dataset
-from separatrix.training.fit import EncodedSplit, fit
-from separatrix.training.plan import make_plan
+from benchmarks.problems import Problem, draw_problem, draw_recipe
 
-FRESH_ROWS = 3000
 HURTS = 0.08
+DRAWS_FOR_ONE_CHOICE_OF_FAULTS = 30
 
 
-def _shape(name, x, random):
-    """A noiseless value for each row, from the first few columns."""
-    a, b = x[:, 0], x[:, 1]
-    if name == "ring":
-        return a**2 + b**2
-    if name == "saddle":
-        return a * b
-    if name == "wave":
-        return np.sin(2.2 * a) + 0.6 * b
-    if name == "ridges":
-        return np.abs(x[:, :3] @ random.normal(size=(x[:, :3].shape[1], 3))).sum(axis=1)
-    return x @ random.normal(size=x.shape[1])
+@dataclass(frozen=True)
+class Plant:
+    """`fault` changes the recipe, and `table` the rows.
 
+    setting     what the fault needs in order to bite. The healthy recipe has it too.
+    stand_ins   changes that must not cure the fault, or they could as well be called the cause
+    some_seeds  it leaves the best seed healthy, and hurts at least a quarter of the others
+    """
 
-@dataclass
-class Problem:
-    x: np.ndarray
-    y: np.ndarray
-    rows: int
-    task: str
-    ceiling: float
-    description: str
-
-    def scores(self, options, seeds=range(500, 505)):
-        """Median training and fresh-sample scores, and the worst seed's fresh score."""
-        both = load_dataset(self.x, self.y, task=self.task)
-        data, fresh = both.take(np.arange(self.rows)), both.take(np.arange(self.rows, both.rows))
-        plan = make_plan(data, {k: v for k, v in options.items() if k != "task"})
-        both, split = joined(data, fresh)
-        trained = fit(EncodedSplit(both, plan, split), plan, seeds)
-        fresh = trained.test_scores
-        return np.median(trained.train_scores), np.median(fresh), fresh.min()
-
-
-def draw_problem(random, shapes, rows, columns):
-    x = random.uniform(-1.7, 1.7, (rows + FRESH_ROWS, columns))
-    shape = random.choice(shapes)
-    value = _shape(shape, x, random)
-    if random.random() < 0.35:
-        noise = random.choice([0.05, 0.2, 0.35])
-        y = (value - value.mean()) / value.std() + noise * random.normal(size=len(x))
-        return Problem(x, y, rows, "regression", 1 / (1 + noise**2), f"{shape}, noise {noise}")
-    cuts = [[0.5], [0.5], [0.7], [0.85], [1 / 3, 2 / 3]][random.integers(5)]
-    y = np.searchsorted(np.quantile(value, cuts), value)
-    noise = random.choice([0, 0, 0.03, 0.1])
-    flipped = random.random(len(y)) < noise
-    y[flipped] = (y[flipped] + random.integers(1, len(cuts) + 1, flipped.sum())) % (len(cuts) + 1)
-    description = f"{shape}, cuts {np.round(cuts, 2)}, flips {noise}"
-    return Problem(x, y, rows, "classification", 1 - noise, description)
-
-
-def draw_recipe(random, rows):
-    optimizer = str(random.choice(["adam", "adam", "sgd", "rmsprop"]))
-    batch_size = int(random.choice([16, 32, 64]))
-    return {
-        "hidden": [(12,), (16,), (32,), (16, 8), (12, 12)][random.integers(5)],
-        "activation": str(random.choice(["relu", "relu", "tanh", "gelu"])),
-        "optimizer": optimizer,
-        "lr": float(random.choice([0.02, 0.05] if optimizer == "sgd" else [0.003, 0.005, 0.01])),
-        "batch_size": batch_size,
-        "epochs": int(random.integers(2000, 5000) * batch_size / rows),
-        "l2": float(random.choice([0, 1e-4, 5e-4])),
-    }
+    fault: dict
+    table: dict = field(default_factory=dict)
+    setting: dict = field(default_factory=dict)
+    stand_ins: tuple = ()
+    some_seeds: bool = False
 
 
 def _unscaled_inputs(problem, recipe, random):
     columns = problem.x.shape[1]
     x = problem.x * 10 ** random.uniform(-3, 4, columns) + 10 ** random.uniform(1, 4, columns)
-    return {"x": x}, {"scale": False, "scale_target": True}
+    return Plant({"scale": False}, {"x": x})
 
 
 def _unscaled_target(problem, recipe, random):
     y = problem.y * 10 ** random.uniform(2, 5) + 10 ** random.uniform(4, 6)
-    return ({"y": y}, {"scale_target": False}) if problem.task == "regression" else None
+    return Plant({"scale_target": False}, {"y": y}) if problem.task == "regression" else None
 
 
-# Each gives (changes to the problem, changes to the recipe), or None where it does not apply.
-TRAINING_FAULTS = {
-    "rate too high": lambda p, r, rng: ({}, {"lr": r["lr"] * 10 ** rng.uniform(2, 3.5)}),
-    "rate too low": lambda p, r, rng: ({}, {"lr": r["lr"] / 10 ** rng.uniform(2, 4)}),
-    "too few epochs": lambda p, r, rng: ({}, {"epochs": int(rng.integers(1, 3))}),
-    "symmetric (zero) start": lambda p, r, rng: ({}, {"init": "zeros"}),
-    "too much weight decay": lambda p, r, rng: ({}, {"l2": 10 ** rng.uniform(-1, 1)}),
+def _saturation(problem, recipe, random):
+    x = problem.x * 10 ** random.uniform(2, 4)
+    return Plant({"scale": False}, {"x": x}, setting={"activation": "tanh"})
+
+
+def _vanishing_gradients(problem, recipe, random):
+    hidden = (recipe["hidden"][0],) * int(random.integers(8, 13))
+    return Plant({"hidden": hidden, "activation": "sigmoid"}, setting=_sgd(recipe))
+
+
+def _exploding_gradients(problem, recipe, random):
+    """He's start doubles the variance at each layer, to make up for a ReLU that is not there."""
+    if not problem.description.startswith("plane"):
+        return None
+    deep = {"hidden": (12,) * int(random.integers(16, 21)), "activation": "identity"}
+    short = {"optimizer": "sgd", "lr": 0.003, "epochs": max(recipe["epochs"] // 4, 3)}
+    return Plant({"init": "he"}, setting=deep | short)
+
+
+def _sgd(recipe):
+    return {"optimizer": "sgd", "lr": recipe["lr"] if recipe["optimizer"] == "sgd" else 0.03}
+
+
+def _dead_relus(problem, recipe, random):
+    """In a narrow stack, a whole layer is often off for every row."""
+    if not problem.description.startswith("plane"):
+        return None
+    narrow = {"hidden": (2,) * int(random.integers(2, 5)), "activation": "leaky-relu"}
+    setting = narrow | {"optimizer": "adam", "lr": 0.01, "l2": 0.0}
+    return Plant({"activation": "relu"}, setting=setting, some_seeds=True)
+
+
+def _unlucky_seeds(problem, recipe, random):
+    fault = {"hidden": (int(random.integers(3, 6)),)}
+    longer = {"epochs": 4 * recipe["epochs"]}
+    stand_ins = (longer | {"optimizer": "adam", "lr": 0.02},)
+    return Plant(fault, stand_ins=stand_ins, some_seeds=True)
+
+
+def _poor_optimizer(problem, recipe, random):
+    setting = {"hidden": (12, 12), "activation": "sigmoid", "optimizer": "adam", "lr": 0.01}
+    fault = {"optimizer": "sgd", "momentum": 0.0, "lr": 0.3}
+    return Plant(fault, setting=setting | {"l2": 0.0}, stand_ins=({"lr": 1.0}, {"lr": 3.0}))
+
+
+def _poor_batch_size(problem, recipe, random):
+    """One update an epoch. The epochs are claimed too, as more of them would stand in."""
+    return Plant({"batch_size": problem.rows, "epochs": recipe["epochs"]})
+
+
+def _poor_loss(problem, recipe, random):
+    if problem.task == "regression":
+        return None
+    if random.random() < 0.5:  # It gives up on a rare class.
+        return Plant({"loss": "absolute"})
+    return Plant({"loss": "cross-entropy"}, setting={"output": "identity", "loss": "squared"})
+
+
+def _bounded_output(problem, recipe, random):
+    output = str(random.choice(["sigmoid", "relu", "tanh"]))
+    return Plant({"output": output}, {"y": 3 * problem.y}) if problem.task == "regression" else None
+
+
+# Each takes the problem, the recipe and a generator. It gives None where it does not apply.
+COMMON_FAULTS = {
+    "rate too high": lambda p, r, rng: Plant({"lr": r["lr"] * 10 ** rng.uniform(2, 3.5)}),
+    "rate too low": lambda p, r, rng: Plant({"lr": r["lr"] / 10 ** rng.uniform(2, 4)}),
+    "too few epochs": lambda p, r, rng: Plant({"epochs": int(rng.integers(1, 3))}),
+    "symmetric (zero) start": lambda p, r, rng: Plant({"init": "zeros"}),
+    "too much weight decay": lambda p, r, rng: Plant({"l2": 10 ** rng.uniform(-1, 1)}),
+    "too much dropout": lambda p, r, rng: Plant({"dropout": rng.uniform(0.8, 0.95)}),
+    "too much momentum": lambda p, r, rng: Plant({"momentum": 0.9999}, setting=_sgd(r)),
     "unscaled inputs": _unscaled_inputs,
     "unscaled target": _unscaled_target,
-    "vanishing gradients": lambda p, r, rng: (
-        ({}, {"hidden": (r["hidden"][0],) * int(rng.integers(8, 13)), "activation": "sigmoid"})
-        if r["optimizer"] == "sgd"
-        else None
-    ),
+    "vanishing gradients": _vanishing_gradients,
+    "poor batch size": _poor_batch_size,
+    "poor loss": _poor_loss,
+}
+# These need a network of their own, and are planted alone.
+LONE_FAULTS = {
+    "saturation": _saturation,
+    "exploding gradients": _exploding_gradients,
+    "dead ReLUs": _dead_relus,
+    "unlucky seeds": _unlucky_seeds,
+    "poor optimizer": _poor_optimizer,
 }
 CAPACITY_FAULTS = {
-    "no hidden layer": lambda p, r, rng: ({}, {"hidden": (0,)}),
-    "no activation": lambda p, r, rng: ({}, {"activation": "identity"}),
-    "too narrow": lambda p, r, rng: ({}, {"hidden": (1,)}),
-    "bottleneck": lambda p, r, rng: ({}, {"hidden": (1, 16)}),
-    "bounded output": lambda p, r, rng: (
-        ({"y": 3 * p.y}, {"output": str(rng.choice(["sigmoid", "relu", "tanh"]))})
-        if p.task == "regression"
-        else None
-    ),
+    "no hidden layer": lambda p, r, rng: Plant({"hidden": (0,)}),
+    "no activation": lambda p, r, rng: Plant({"activation": "identity"}),
+    "too narrow": lambda p, r, rng: Plant({"hidden": (1,)}),
+    "bottleneck": lambda p, r, rng: Plant({"hidden": (1, 16)}),
+    "bounded output": _bounded_output,
 }
+FAULTS = COMMON_FAULTS | LONE_FAULTS | CAPACITY_FAULTS
 
 
-@dataclass
+def root_cause(fault):
+    """Units do not saturate by themselves: here it is large inputs that drive them there."""
+    return "unscaled inputs" if fault == "saturation" else fault
+
+
+@dataclass(frozen=True)
 class Case:
     verdict: str
     problem: Problem
     healthy: dict
     options: dict
-    faults: list = field(default_factory=list)
+    faults: tuple = ()
+
+    @property
+    def causes(self):
+        """The names that a right diagnosis gives."""
+        return set(map(root_cause, self.faults)) if self.verdict == "optimization" else set()
 
 
 def _planted(problem, recipe, plants):
-    for problem_changes, recipe_changes in plants:
-        problem = Problem(**vars(problem) | problem_changes)
-        recipe = recipe | recipe_changes
+    for plant in plants:
+        problem, recipe = replace(problem, **plant.table), recipe | plant.fault
     return problem, recipe
+
+
+def _clash(plants):
+    """Whether one fault would overwrite another."""
+    keys = [key for plant in plants for key in plant.fault]
+    return len(set(keys)) < len(keys)
+
+
+def _is_healthy(problem, trained):
+    train, fresh = np.median(trained.train_scores), np.median(trained.test_scores)
+    near_ceiling = min(fresh - 0.01, trained.test_scores.min()) >= problem.ceiling - 0.035
+    return near_ceiling and train - fresh <= 0.035
+
+
+def _hurts(plant, problem, recipe, healthy_score):
+    problem, recipe = _planted(problem, recipe, [plant])
+    for stand_in in ({}, *plant.stand_ins):
+        scores = problem.fit(recipe | stand_in, range(500, 508)).test_scores
+        if np.quantile(scores, 0.25 if plant.some_seeds else 0.5) > healthy_score - HURTS:
+            return False
+        if plant.some_seeds and not stand_in and scores.max() < healthy_score - 0.02:
+            return False
+    return True
 
 
 def _draw_overfit(random):
@@ -143,48 +191,60 @@ def _draw_overfit(random):
     problem = draw_problem(random, ["wave", "saddle", "ring", "plane"], rows, columns)
     recipe = draw_recipe(random, rows) | {"hidden": (int(random.choice([24, 48, 64])),), "l2": 0.0}
     recipe["epochs"] = min(recipe["epochs"], 300)
-    train, fresh, _ = problem.scores(recipe)
-    return (
-        Case("generalization", problem, recipe, recipe) if train > 0.98 and fresh < 0.75 else None
-    )
+    trained = problem.fit(recipe)
+    overfits = np.median(trained.train_scores) > 0.98 and np.median(trained.test_scores) < 0.75
+    return Case("generalization", problem, recipe, recipe) if overfits else None
+
+
+def _draw_plants(random, verdict, names):
+    """A problem and a recipe to which all of these faults apply, if there is one."""
+    shapes = ["ring", "saddle", "wave", "ridges"] + ["plane"] * (verdict != "capacity")
+    for _ in range(50):
+        rows = random.choice(
+            [300, 500, 900, 1500, 3000, 6000], p=[0.2, 0.25, 0.3, 0.15, 0.05, 0.05]
+        )
+        problem = draw_problem(random, shapes, int(rows), int(random.integers(2, 7)))
+        recipe = draw_recipe(random, rows)
+        plants = [FAULTS[name](problem, recipe, random) for name in names]
+        if None not in plants:
+            break
+    return problem, recipe, plants
 
 
 def _draw(random, verdict, names):
     if verdict == "generalization":
         return _draw_overfit(random)
-    shapes = ["ring", "saddle", "wave", "ridges"] + ["plane"] * (verdict != "capacity")
-    rows = int(
-        random.choice([300, 500, 900, 1500, 3000, 6000], p=[0.2, 0.25, 0.3, 0.15, 0.05, 0.05])
-    )
-    problem = draw_problem(random, shapes, rows, int(random.integers(2, 7)))
-    recipe = draw_recipe(random, rows)
-    plants = [(TRAINING_FAULTS | CAPACITY_FAULTS)[name](problem, recipe, random) for name in names]
-    if None in plants:
-        return None
-    train, fresh, worst = problem.scores(recipe)
-    if worst < problem.ceiling - 0.035 or fresh < problem.ceiling - 0.025 or train - fresh > 0.035:
+    problem, recipe, plants = _draw_plants(random, verdict, names)
+    if None in plants or _clash(plants):
         return None
     for plant in plants:
-        faulty, options = _planted(problem, recipe, [plant])
-        if faulty.scores(options)[1] > fresh - HURTS:
-            return None
+        recipe |= plant.setting
+    trained = problem.fit(recipe)
+    score = np.median(trained.test_scores)
+    if not _is_healthy(problem, trained) or not all(
+        _hurts(plant, problem, recipe, score) for plant in plants
+    ):
+        return None
     faulty, options = _planted(problem, recipe, plants)
-    return Case(verdict, faulty, recipe, options, list(names))
+    return Case(verdict, faulty, recipe, options, tuple(names))
 
 
 def draw_case(seed):
     """Of each eight: 2 healthy, 2 with several faults, 2 in training, 1 of capacity, 1 overfit."""
     random = np.random.default_rng(seed)
     several = 2 + seed // 8 % 2
-    verdict, count = [
-        ("fits", 0), ("optimization", 1), ("optimization", 2), ("capacity", 1),
-        ("fits", 0), ("optimization", 1), ("optimization", several), ("generalization", 0),
-    ][seed % 8]  # fmt: skip
-    pool = list(CAPACITY_FAULTS if verdict == "capacity" else TRAINING_FAULTS)
+    verdict, pool, count = [
+        ("fits", {}, 0),
+        ("optimization", COMMON_FAULTS, 1),
+        ("optimization", COMMON_FAULTS, 2),
+        ("capacity", CAPACITY_FAULTS, 1),
+        ("fits", {}, 0),
+        ("optimization", LONE_FAULTS if several == 2 else COMMON_FAULTS, 1),
+        ("optimization", COMMON_FAULTS, several),
+        ("generalization", {}, 0),
+    ][seed % 8]
     while True:
-        names = [str(name) for name in random.choice(pool, count, replace=False)]
-        if {"rate too high", "rate too low"} <= set(names):
-            continue
-        for _ in range(30):
+        names = [str(name) for name in random.permutation(list(pool))[:count]]
+        for _ in range(DRAWS_FOR_ONE_CHOICE_OF_FAULTS):
             if case := _draw(random, verdict, names):
                 return case
