@@ -52,38 +52,51 @@ def diagnose(
         The flags of the command, such as `hidden=(8, 4)`, `lr=0.01` or `target="species"`.
     """
     keywords: dict[str, Any] = dict(options)
-    own_model = None
-    if model is None and fitted is not None:
-        raise InputError("--fitted and --no-fitted are about a model: give one with --model")
-    if model is not None:
-        from separatrix.readers.user_model import read_user_model
-
-        objects = [
-            key for key in ("optimizer", "loss") if not isinstance(keywords.get(key, ""), str)
-        ]
-        own_model = read_user_model(model, fitted=fitted, **{k: keywords.pop(k) for k in objects})
+    own_model = _read_model(model, fitted, keywords)
     training, reading = split_options(keywords)
-    given = {key: value for key, value in reading.items() if value is not None}
+    reading = {key: value for key, value in reading.items() if value is not None}
     task: dict[str, Any] = {"task": own_model.task} if own_model and own_model.task else {}
     # Another library's model takes every column that it is given.
     keep_ids = own_model is not None and own_model.library != "file"
-    dataset = load_dataset(data, y, keep_numeric_ids=keep_ids, **task | given)
+    dataset = prepared = load_dataset(data, y, keep_numeric_ids=keep_ids, **task | reading)
     if own_model:
-        own_model = _suited(own_model, dataset, changed=bool(training.keys() - {"seed", "seeds"}))
+        if own_model.preprocess:
+            prepared = own_model.preprocess(dataset, np.arange(dataset.rows))
+        own_model = own_model.suited_to(dataset, input_width(prepared))
+        if training.keys() - {"seed", "seeds"}:  # The question is then about a new run.
+            own_model = replace(own_model, fitted_answers=None, fitted_network=None)
     held_out = None if test is None else _load_test(test, dataset, reading)
-    result = run_diagnosis(Lab(dataset, training, own_model, budget), held_out)
-    files = {"model": model, "test": test}
-    paths = {key: os.fspath(v) for key, v in files.items() if isinstance(v, str | os.PathLike)}
-    flags = {**paths, "fitted": fitted, **given, **training, "budget": budget}
-    flags = {key: value for key, value in flags.items() if value is not None}
-    return replace(result, options=flags, user_model=own_model)
+    lab = Lab(dataset, training, model=own_model, prepared=prepared, test=held_out, seconds=budget)
+
+    sources = {key: value for key, value in (("model", model), ("test", test)) if value is not None}
+    paths = {key: os.fspath(value) for key, value in sources.items() if _is_name(value)}
+    flags = {**paths, "fitted": fitted, **reading, **training, "budget": budget}
+    objects = [] if _is_name(data) else ["data" if y is None else "X, y"]
+    objects += [f"{key}={key}" for key in (*sources, *options) if key not in paths | keywords]
+    return replace(
+        run_diagnosis(lab),
+        options={key: value for key, value in flags.items() if value is not None},
+        objects=tuple(objects),
+        user_model=own_model,
+    )
 
 
-def _suited(model: UserModel, data: Dataset, changed: bool) -> UserModel:
-    """With training flags, the question is about a new run, and not about the fitted weights."""
-    seen = model.preprocess(data, np.arange(data.rows)) if model.preprocess else data
-    model = model.suited_to(data, input_width(seen))
-    return replace(model, fitted_answers=None, fitted_network=None) if changed else model
+def _is_name(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _read_model(model: Any, fitted: bool | None, keywords: dict[str, Any]) -> UserModel | None:
+    """It takes PyTorch's optimizer and loss out of the keywords."""
+    if model is None:
+        if fitted is not None:
+            raise InputError("--fitted and --no-fitted are about a model: give one with --model")
+        return None
+    from separatrix.readers.user_model import read_user_model
+
+    objects = [
+        key for key in ("optimizer", "loss") if not isinstance(keywords.get(key), str | None)
+    ]
+    return read_user_model(model, fitted=fitted, **{key: keywords.pop(key) for key in objects})
 
 
 def _load_test(test: Any, training: Dataset, reading: dict[str, Any]) -> Dataset:

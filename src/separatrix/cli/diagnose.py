@@ -23,7 +23,7 @@ def diagnose(
 ) -> int:
     """Why does this network not fit? Three answers, a verdict, and what to do next.
 
-    Example: separatrix diagnose penguins.csv --target species --hidden 8
+    Example: separatrix diagnose plants.csv --target species --hidden 8
 
     Parameters
     ----------

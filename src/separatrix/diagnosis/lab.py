@@ -1,7 +1,7 @@
 """Runs the experiments of one diagnosis: each only once, on all cores, and within the budget."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -9,13 +9,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from separatrix.core.budget import Budget
-from separatrix.core.dataset import Dataset
+from separatrix.core.dataset import Column, Dataset
 from separatrix.core.options import TrainingOptions
 from separatrix.core.progress import report_progress
 from separatrix.core.user_model import UserModel
 from separatrix.diagnosis.trial import Changes, Runs, Trial
 from separatrix.training.engine import compile_engine, work_of
-from separatrix.training.fit import EncodedSplit, Fit, fit, row_scores
+from separatrix.training.fit import EncodedSplit, Fit, fit
 from separatrix.training.layout import MAX_PARAMETERS_IN_SEED_LANES
 from separatrix.training.plan import Plan, make_plan
 from separatrix.training.splits import Split, make_splits
@@ -30,29 +30,68 @@ _TRIALS = 100
 # What could change the verdict may take this many budgets, and this many of the user's own runs.
 _OVERDRAFT, _OWN_RUNS = 2, 25
 _SEEDS, _SEEDS_ON_WHOLE_TABLES = 8, 128
+# A success rate is measured on up to this many seeds, with this share of the budget.
+_MANY_SEEDS, _MANY_SEEDS_SHARE = 1_000, 0.12
 
 
 def _usual_seconds(data: Dataset) -> float:
     return 2.2 if data.rows < 1_000 else 7.0 if data.rows < 4_000 else 16.0
 
 
+def _run_all(jobs: Sequence[Callable[[], T]], purpose: str) -> list[T]:
+    report_progress(f"Trying {purpose}")
+    compile_engine(np.dtype(np.float32))
+    if len(jobs) < thread_count():  # The engine then shares out each job's seeds.
+        return [job() for job in jobs]
+    return run_tasks(jobs, lambda done: f"Trying {purpose}: {done} of {len(jobs)} runs done")
+
+
+def joined(data: Dataset, test: Dataset) -> tuple[Dataset, Split]:
+    """Both files as one table, with the test file's rows held out."""
+
+    def join(a: Column, b: Column) -> Column:
+        return Column(a.name, np.r_[a.values, b.values], b.categories)
+
+    both = replace(
+        data,
+        inputs=tuple(map(join, data.inputs, test.inputs)),
+        target=join(data.target, test.target),
+        row_numbers=np.r_[data.row_numbers, test.row_numbers],
+        block=None,
+    )
+    return both, Split(np.arange(data.rows), np.arange(data.rows, both.rows))
+
+
 class Lab:
-    """`left_out` lists the experiments that the budget did not cover."""
+    """It remembers every result, and after Ctrl-C it runs nothing new.
+
+    prepared  the data after the pipeline of the user's model, fitted on every row
+    whole     the split that trains on every row
+    on_file   the split of `both` that trains on every row, and holds out those of `test`
+    left_out  the experiments that the budget did not cover, or that Ctrl-C cut off
+    """
 
     def __init__(
         self,
         data: Dataset,
         options: TrainingOptions,
+        *,
         model: UserModel | None,
+        prepared: Dataset,
+        test: Dataset | None,
         seconds: float | None,
     ) -> None:
-        self.data, self.options, self.model = data, options, model
+        self.data, self.options, self.model, self.test = data, options, model, test
         self.plan = make_plan(data, options, model)
         self.first_seed = options.get("seed", 0)
         self.budget = Budget(WORK_PER_SECOND * (seconds or _usual_seconds(data)), seconds)
         self.splits = make_splits(data, self.first_seed)
+        self.whole = Split.whole(data) if len(self.splits[0].test) else self.splits[0]
+        self.both, self.on_file = joined(data, test) if test else (data, None)
         self.left_out: list[str] = []
+        self._results: dict[Hashable, Any] = {}
         self._runs: dict[tuple[Plan, Split, int], Runs] = {}
+        self._prepared = {self.whole: prepared}
         self._encoded: dict[tuple[object, ...], EncodedSplit] = {}
         self._encoding = threading.Lock()
 
@@ -91,6 +130,10 @@ class Lab:
         most = _SEEDS_ON_WHOLE_TABLES if self.data.is_complete else _SEEDS
         return self.seeds_within(plan, self.allowance, most)
 
+    def many_seeds_for(self, plan: Plan) -> int:
+        affordable = self.seeds_within(plan, self.budget.work * _MANY_SEEDS_SHARE, _MANY_SEEDS)
+        return self.options.get("seeds") or max(affordable, 2)
+
     def affords(self, work: float, purpose: str, essential: bool = False) -> bool:
         """Essential work may overdraw the budget, unless the user set a time and it is up."""
         budget = self.budget
@@ -101,52 +144,73 @@ class Lab:
             enough = budget.spent + work <= (overdrawn if essential else budget.work)
         else:
             enough = budget.used + (0 if essential else work / budget.work) < 1
-        if not enough and purpose not in self.left_out:
-            self.left_out.append(purpose)
+        if not enough:
+            self._leave_out(purpose)
         return enough
 
-    def encoded(self, plan: Plan, split: Split) -> EncodedSplit:
+    def _leave_out(self, purpose: str) -> None:
+        if purpose not in self.left_out:
+            self.left_out.append(purpose)
+
+    def once(self, purpose: str, job: Callable[[], T], case: Hashable = None) -> T | None:
+        """The result of a job that is no trial, or None if Ctrl-C came before it was done."""
+        key = purpose, case
+        if key not in self._results:
+            if self.budget.interrupted:
+                self._leave_out(purpose)
+                return None
+            report_progress(f"Trying {purpose}")
+            self._results[key] = job()
+        return cast(T, self._results[key])
+
+    def prepared(self, split: Split) -> Dataset:
+        """The split's table, after a pipeline that is fitted on its training rows."""
+        if split not in self._prepared:
+            data, preprocess = (
+                self.both if split is self.on_file else self.data,
+                self.plan.preprocess,
+            )
+            self._prepared[split] = preprocess(data, split.train) if preprocess else data
+        return self._prepared[split]
+
+    def _fit(self, plan: Plan, split: Split, seeds: int) -> Fit:
         key = split, *EncodedSplit.key(plan)
         with self._encoding:
             if key not in self._encoded:
-                self._encoded[key] = EncodedSplit(self.data, plan, split, self.first_seed)
-            return self._encoded[key]
+                self._encoded[key] = EncodedSplit(
+                    self.prepared(split), plan, split, self.first_seed
+                )
+        return fit(self._encoded[key], plan, range(self.first_seed, self.first_seed + seeds))
 
-    def fit(self, plan: Plan, split: Split, seeds: int) -> Fit:
-        self.budget.spend(seeds * self.cost(plan, split))
-        return fit(self.encoded(plan, split), plan, self.seed_range(seeds))
+    def fit_every_row(self, plan: Plan, purpose: str, essential: bool) -> Fit | None:
+        seeds = self.seeds_for(plan)
+        work = seeds * self.cost(plan, self.whole)
+        if not self.affords(work, purpose, essential):
+            return None
+        self.budget.spend(work)
+        return _run_all([partial(self._fit, plan, self.whole, seeds)], purpose)[0]
 
-    def seed_range(self, count: int) -> range:
-        return range(self.first_seed, self.first_seed + count)
-
-    def run_all(self, jobs: Sequence[Callable[[], T]], purpose: str) -> list[T]:
-        report_progress(f"Trying {purpose}")
-        compile_engine(np.dtype(np.float32))
-        if len(jobs) < thread_count():  # The engine then shares out each job's seeds.
-            return [job() for job in jobs]
-        return run_tasks(jobs, lambda done: f"Trying {purpose}: {done} of {len(jobs)} runs done")
-
-    def run_optional(self, jobs: Sequence[Callable[[], T]], purpose: str) -> list[T]:
-        """Ctrl-C ends these jobs and all later ones, and the diagnosis goes on with what it has."""
-        try:
-            return self.run_all(jobs, purpose)
-        except KeyboardInterrupt:
-            self.budget.interrupt()
-            self.affords(0, purpose)
-            return []
+    def many_seeds(self, purpose: str) -> Fit:
+        """The user's plan on the first split. However large, it takes only its share."""
+        count = self.many_seeds_for(self.plan)
+        self.budget.spend(min(count * self.cost(self.plan), self.budget.work * _MANY_SEEDS_SHARE))
+        return _run_all([partial(self._fit, self.plan, self.splits[0], count)], purpose)[0]
 
     def record(self, plan: Plan, split: Split, trained: Fit, seeds: int) -> None:
         """Keep the scores of a fit's first seeds, for every trial that asks for the same runs."""
         if seeds < len(trained.trainer.seeds):
             trained = replace(trained, trainer=trained.trainer.first(seeds))
-        rows = np.empty((seeds, 0))
+        runs = Runs(trained.train_scores, np.empty((seeds, 0)))
         if len(split.test):
-            rows = row_scores(self.data, trained.answers(trained.encoded.test), split.test)
-        self._runs[plan, split, seeds] = Runs(trained.train_scores, rows)
+            # A test file's R2 is relative to its own variance.
+            scored, rows = self.data, split.test
+            if self.test and split is self.on_file:
+                scored, rows = self.test, np.arange(self.test.rows)
+            runs = Runs.of(trained, scored, rows, keep_outputs=plan == self.plan)
+        self._runs[plan, split, seeds] = runs
 
     def _run(self, plan: Plan, split: Split, seeds: int) -> None:
-        trained = fit(self.encoded(plan, split), plan, self.seed_range(seeds))
-        self.record(plan, split, trained, seeds)
+        self.record(plan, split, self._fit(plan, split, seeds), seeds)
 
     def trials(
         self,
@@ -172,13 +236,23 @@ class Lab:
                 jobs |= new
         self.budget.spend(sum(jobs.values()))
         longest_first = sorted(jobs, key=lambda key: -jobs[key])
-        run = self.run_all if always else self.run_optional
-        run([partial(self._run, *key) for key in longest_first], purpose)
+        if jobs:
+            _run_all([partial(self._run, *key) for key in longest_first], purpose)
         return [
             Trial(changes, plan, tuple(self._runs[plan, split, count] for split in splits))
             for plan, (changes, count) in accepted.items()
-            if all((plan, split, count) in self._runs for split in splits)
         ]
+
+    def trial_on_file(self, changes: Changes, purpose: str, always: bool = False) -> list[Trial]:
+        """Trained on every row and scored on the test file, if there is one."""
+        if self.on_file is None:
+            return []
+        seeds = self.seeds_within(
+            self.plan_with(changes), len(self.splits) * self.allowance, _SEEDS
+        )
+        return self.trials(
+            [changes], purpose, splits=[self.on_file], seeds=seeds, essential=True, always=always
+        )
 
     def probes(
         self, candidates: Sequence[Changes], purpose: str, most_seeds: int = 0

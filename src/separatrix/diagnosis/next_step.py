@@ -1,14 +1,18 @@
 """The one thing to try next: the simplest of the trials that did about as well as any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.evidence import SuccessRate
+from separatrix.diagnosis import searches
+from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.trial import Changes, Estimate, Trial, chosen_rows
+from separatrix.diagnosis.verdict import Judge
 from separatrix.training.plan import Plan
+from separatrix.training.success import majority_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,7 @@ def _simplest_first(trials: Sequence[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda t: (t.plan.architecture.parameters, len(t.changes)))
 
 
-def best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
+def _best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
     """A trial with more weights, or more changes, has to be better by `slack` to be chosen."""
     ordered = _simplest_first(trials)
 
@@ -37,7 +41,61 @@ def best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
     return NextStep(trial.changes, trial.plan, Estimate.of(chosen_rows(rows, choose)))
 
 
-def surest(trials: Sequence[Trial]) -> Trial:
+def _surest(trials: Sequence[Trial]) -> Trial:
     """On a whole table: the trial whose seeds most often get every row."""
     fewest_changes = sorted(_simplest_first(trials), key=lambda t: len(t.changes))
     return max(fewest_changes, key=lambda t: (t.share_reaching(1), t.seed_scores.mean()))
+
+
+def _step_on_whole_table(lab: Lab, trials: list[Trial]) -> tuple[NextStep | None, list[Trial]]:
+    for recipe in ({}, _surest(trials).changes):
+        if _surest(trials).share_reaching(1) < 1:
+            trials = trials + searches.surer_networks(lab, recipe)
+    best = _surest(trials)
+    if not best.changes and not lab.model:
+        return None, trials
+    seeds = lab.many_seeds_for(best.plan)
+    more = lab.trials([best.changes], "the next step on more seeds", seeds=seeds, essential=True)
+    scores = (more[0] if more else best).seed_scores
+    successes = SuccessRate(int((scores == 1).sum()), scores.size)
+    return NextStep(best.changes, best.plan, successes=successes), trials
+
+
+def _step_that_fits_more(judge: Judge, trials: Sequence[Trial]) -> NextStep | None:
+    """A fitted model may only need training afresh, which changes nothing."""
+    afresh = judge.decision.reason == "as-it-stands"
+    floor = judge.train_score - judge.matter
+    candidates = [t for t in trials if t.train_score > floor and (t.changes or afresh)]
+    return _best_on_held_out(candidates, judge.matter / 3) if candidates else None
+
+
+def _step_that_generalizes(judge: Judge, trials: Sequence[Trial]) -> NextStep | None:
+    """It has to beat the user's plan, and a constant guess, by a margin that would show."""
+    overfits = judge.decision.verdict == "generalization"
+    ceiling = judge.train_score + judge.matter if overfits else np.inf
+    candidates = [trial for trial in trials if trial.train_score < ceiling]
+    step = _best_on_held_out(candidates or trials, judge.matter / 3)
+    to_beat = max(
+        judge.user.expected_rows.mean(), judge.user.test_score, majority_share(judge.data)
+    )
+    helps = step.score is not None and step.score.value > to_beat + judge.matter / 2
+    return step if step.changes and helps else None
+
+
+def find_next_step(
+    lab: Lab, judge: Judge, trials: list[Trial]
+) -> tuple[NextStep | None, list[Trial]]:
+    """The step, if anything helps, and the trials with those added that it took to find it."""
+    verdict = judge.decision.verdict
+    if verdict == "fits":
+        return None, trials
+    if lab.data.is_complete:
+        return _step_on_whole_table(lab, trials)
+    if verdict in ("capacity", "optimization"):
+        step = _step_that_fits_more(judge, trials)
+    else:
+        trials = trials + (searches.overfit_cures(lab) if judge.user.holds_out else [])
+        step = _step_that_generalizes(judge, trials)
+    if step and (on_file := lab.trial_on_file(step.changes, "the next step on the test file")):
+        step = replace(step, score=Estimate(on_file[0].test_score))
+    return step, trials

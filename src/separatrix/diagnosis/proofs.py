@@ -29,7 +29,8 @@ def _is_linear(architecture: Architecture) -> bool:
     return set(architecture.activations[:-1]) <= {"identity"}
 
 
-def _plane(inputs: ExactMatrix, positive: Array) -> Separator | Certificate | None:
+def plane_between(inputs: ExactMatrix, positive: Array) -> Separator | Certificate | None:
+    """None if it takes too much work to tell."""
     try:
         return decide_separability(inputs, positive, budget=Budget(_PROOF_WORK))
     except BudgetSpentError:
@@ -95,10 +96,8 @@ def _linear_kind(architecture: Architecture) -> str | None:
 def _by_plane(question: Question) -> Representation | None:
     if len(question.data.labels) != 2:
         return None
-    plane, architecture = (
-        _plane(question.inputs, question.target.values == 1),
-        question.architecture,
-    )
+    architecture = question.architecture
+    plane = plane_between(question.inputs, question.target.values == 1)
     if isinstance(plane, Certificate) and (kind := _linear_kind(architecture)) is not None:
         found = question.refuted(f"{kind}no plane separates the classes", list(plane.coefficients))
         return replace(found, certificate=plane)
@@ -141,7 +140,7 @@ def _by_linear_fit(question: Question) -> Representation | None:
     points = ExactMatrix(
         np.c_[twice.floats, edges.astype(twice.floats.dtype)], {**twice.written, columns: edges}
     )
-    plane = _plane(points, np.arange(len(edges)) < len(rows))
+    plane = plane_between(points, np.arange(len(edges)) < len(rows))
     if plane is None:
         return None
     if isinstance(plane, Certificate):

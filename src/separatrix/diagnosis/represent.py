@@ -71,6 +71,11 @@ class Question:
             answer, basis, statement, tolerance=self.tolerance, rows_left_out=left_out
         )
 
+    def unsettled(self) -> Representation:
+        within = f" to within {self.tolerance:g}" if self.tolerance else ""
+        statement = f"no proof either way: no network was found that gets every row{within}"
+        return self.answer("unknown", "experiment", statement)
+
     def refuted(
         self, statement: str, positions: object = (), *, every_model: bool = False
     ) -> Representation:

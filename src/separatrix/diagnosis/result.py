@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 from separatrix.core.evidence import Basis, SuccessRate
@@ -18,8 +20,10 @@ from separatrix.diagnosis.represent import Representation
 from separatrix.diagnosis.searches import Sizes
 from separatrix.diagnosis.symptoms import Symptoms
 from separatrix.diagnosis.trial import Trial
-from separatrix.diagnosis.verdict import Gap, Verdict
+from separatrix.diagnosis.verdict import Gap, Judge, Verdict
 from separatrix.training.plan import Plan
+
+_CURVES, _CURVE_POINTS = 60, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,25 @@ class Training:
     epochs: Array | None = None
     loss_curves: Array | None = None
     model: Model | None = None
+
+    @classmethod
+    def of(cls, judge: Judge, causes: tuple[Cause, ...]) -> "Training":
+        seeds, scores = judge.given.seeds, judge.seed_scores
+        losses = seeds.history.loss
+        epochs = np.unique(np.linspace(0, losses.shape[1] - 1, _CURVE_POINTS).astype(int))
+        median = int(np.argsort(scores, kind="stable")[len(scores) // 2])
+        return cls(
+            len(scores),
+            judge.successes.successes,
+            causes,
+            judge.success_goal,
+            judge.best_run,
+            judge.given.symptoms,
+            scores,
+            epochs + 1,
+            losses[:_CURVES, epochs],
+            None if judge.user.plan.preprocess else seeds.model(median),
+        )
 
     @property
     def causes(self) -> list[str]:
@@ -78,6 +101,7 @@ class Diagnosis(Result):
     gap             why the verdict is what it is
     trials          the user's plan, and each alternative that was scored as it was
     options         the user's own keywords, which the next command keeps
+    objects         in Python, the arguments that were objects, as code: "X, y", "model=model"
     standing_score  of a fitted model, on the given rows
     left_out        the experiments that the budget did not cover, or that Ctrl-C cut off
     """
@@ -95,6 +119,7 @@ class Diagnosis(Result):
     trials: tuple[Trial, ...] = ()
     cautions: tuple[Caution, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    objects: tuple[str, ...] = ()
     user_model: UserModel | None = None
     standing_score: float | None = None
     left_out: tuple[str, ...] = ()
@@ -109,9 +134,9 @@ class Diagnosis(Result):
         return self.gap.basis
 
     @property
-    def command(self) -> list[str]:
-        """The arguments that repeat this diagnosis."""
-        return ["diagnose", self.data.name, *as_flags(self.options)]
+    def model(self) -> Model | None:
+        """The median seed's network, as `learned_features` and the plots take it."""
+        return self.train.model
 
     @property
     def next_options(self) -> dict[str, Any] | None:

@@ -10,6 +10,7 @@ from separatrix.diagnosis.trial import Changes, Trial
 from separatrix.training.plan import one_digit, usual_hidden, usual_output, usual_recipe
 
 OTHER_RECIPES, LARGER_NETWORKS = "other recipes", "larger networks"
+OVERFIT_CURES = "cures for overfitting"
 _LADDER = (2, 4, 8, 16, 32, 64)
 
 
@@ -146,14 +147,5 @@ def overfit_cures(lab: Lab) -> list[Trial]:
         first.append({"hidden": (max(min(hidden[0] // 4, 8), 2),)})
     if lab.model is None and len(lab.data.inputs) >= 10:  # L1 drops columns that do not matter.
         first.append({"l1": one_digit(0.5 / lab.data.rows)})
-    trials = lab.trials(first, "cures for overfitting", essential=True)
+    trials = lab.trials(first, OVERFIT_CURES, essential=True)
     return trials + lab.trials(later, "more weight decays")
-
-
-def linear_baseline(lab: Lab) -> Changes:
-    """The usual recipe, with no hidden layer."""
-    usual = usual_recipe(lab.data)
-    changes = {name: getattr(usual, name) for name in ("optimizer", "epochs", "batch_size", "l2")}
-    changes |= {"hidden": (0,), "output": usual_output(lab.data), "loss": usual.loss, "lr": 0.01}
-    changes |= {"scale": True, "scale_target": True, "early_stopping": False, "momentum": 0.9}
-    return {**changes, "l1": 0.0, "dropout": 0.0}

@@ -8,12 +8,11 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 from separatrix.core.encoding import NumberInput
-from separatrix.core.network import Network
 from separatrix.training.fit import Fit, start_trainer
 from separatrix.training.layout import network_from
 from separatrix.training.plan import Plan
 
-_SAMPLE_ROWS = 500
+_SAMPLE_ROWS, _GRADIENT_ROWS = 500, 4
 _FLAT_ENDS = {"tanh": (-0.99, 0.99), "sigmoid": (0.005, 0.995)}
 _LOPSIDED = 100
 
@@ -49,9 +48,16 @@ class Symptoms:
         return self.gradient_ratio > _LOPSIDED
 
 
-def _gradient_ratio(gradient: Network) -> float:
-    first, last = (np.abs(gradient.layers[i].biases).mean(dtype=float) for i in (0, -1))
-    return float(first / last) if first > 0 and last > 0 else 1.0
+def _gradient_ratio(trained: Fit, plan: Plan, seed: int, rows: Array) -> float:
+    """Row by row, because the gradients of a balanced table's rows nearly cancel."""
+    fresh = start_trainer(trained.encoded, plan, [seed])
+    first = last = 0.0
+    for row in rows[:, None]:
+        gradient = fresh.gradient(trained.encoded.examples(row))[1][0]
+        layers = network_from(fresh.architecture, gradient).layers
+        first += np.abs(layers[0].biases).mean(dtype=float)
+        last += np.abs(layers[-1].biases).mean(dtype=float)
+    return float(first / last) if 0 < first < np.inf and 0 < last < np.inf else 1.0
 
 
 def measure_symptoms(trained: Fit, plan: Plan) -> Symptoms:
@@ -68,10 +74,7 @@ def measure_symptoms(trained: Fit, plan: Plan) -> Symptoms:
             elif layer.activation in _FLAT_ENDS:
                 low, high = _FLAT_ENDS[layer.activation]
                 saturated.append(float(((outputs < low) | (outputs > high)).mean()))
-        # One row, because the gradients of a balanced table's rows nearly cancel in the last layer.
-        fresh = start_trainer(encoded, plan, [trained.trainer.seeds[worst]])
-        gradient = fresh.gradient(encoded.examples(rows[:1]))[1][0]
-        ratio = _gradient_ratio(network_from(fresh.architecture, gradient))
+        ratio = _gradient_ratio(trained, plan, trained.trainer.seeds[worst], rows[:_GRADIENT_ROWS])
     return Symptoms(max(dead), max(saturated), ratio, bool(trained.trainer.diverged.any()))
 
 

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from separatrix.core.arrays import Array
+from separatrix.core.dataset import Dataset
+from separatrix.training.fit import Fit, row_scores
 from separatrix.training.plan import Plan
 
 # Training flags that replace the user's own.
@@ -21,10 +23,29 @@ _CHOICE_PARTS = 10
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Seeds on one split: `train` scores (seeds,), and held-out `rows` scores (seeds, rows)."""
+    """Seeds on one split: `train` scores (seeds,), and held-out `rows` scores (seeds, rows).
+
+    floor    FLOOR, or less where an outlier is held out and the mean would score below 0 too
+    outputs  if kept: the first seed's, on the held-out rows (rows, outputs)
+    """
 
     train: Array
     rows: Array
+    floor: float = FLOOR
+    outputs: Array | None = None
+
+    @classmethod
+    def of(cls, trained: Fit, scored: Dataset, rows: Array, keep_outputs: bool) -> "Runs":
+        """`rows` of `scored` are those that the fit held out."""
+        outputs = trained.outputs(trained.encoded.test)
+        scores = row_scores(scored, trained.answers(outputs), rows)
+        if scored.labels:
+            return cls(
+                trained.train_scores, scores, outputs=outputs[0].copy() if keep_outputs else None
+            )
+        mean = scored.target.values.mean(dtype=float)
+        error_of_mean = 1 - float(row_scores(scored, np.full(len(rows), mean), rows).mean())
+        return cls(trained.train_scores, scores, 1 - (1 - FLOOR) * max(error_of_mean, 1))
 
     @cached_property
     def test(self) -> Array:
@@ -32,7 +53,7 @@ class Runs:
 
     def mean_rows(self, ranks: slice) -> Array:
         """The mean over some seeds, which are ranked by their training score alone."""
-        floored = np.where(self.test[:, None] < FLOOR, FLOOR, self.rows)
+        floored = np.where(self.test[:, None] < self.floor, self.floor, self.rows)
         return np.asarray(floored[np.argsort(self.train, kind="stable")[ranks]].mean(axis=0))
 
 

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 from separatrix.core.evidence import Basis, SuccessRate
+from separatrix.diagnosis.as_given import AsGiven
 from separatrix.diagnosis.represent import Representation
 from separatrix.diagnosis.trial import FLOOR, Estimate, Trial, chosen_rows
 from separatrix.training.success import (
@@ -28,39 +28,30 @@ Reason: TypeAlias = Literal[
 
 # Multiples of the points that matter.
 _CLEARLY_WORSE, _TOO_LARGE_TO_IGNORE, _FAR_BETTER = 3.5, 2.5, 5
-
-
-@dataclass(frozen=True, eq=False)
-class FileTest:
-    """Scores after training on every row: on those, on the test file, and on each of its rows."""
-
-    train_score: float
-    test_score: float
-    rows: Array
+# A cure has closed a gap when it has won back this much of it.
+_CLOSED = 0.85
+_NOTHING = Estimate(0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What the experiments showed.
 
-    seed_scores     training scores of many seeds of the user's plan, on the first split,
-                    and `seed_test_scores` on its held-out rows
-    recipes         the same architecture, or a shallower one, trained otherwise
-    larger          larger networks, and those with other activations
-    searched        whether the budget covered both of these searches, or they were not needed
-    standing_score  of a fitted model, on the given rows
+    recipes   the same architecture, or a shallower one, trained otherwise
+    larger    larger networks, and those with other activations
+    searched  whether the budget covered both of these searches, or they were not needed
     """
 
     data: Dataset
     represent: Representation
-    user: Trial
-    seed_scores: Array
-    seed_test_scores: Array | None = None
+    given: AsGiven
     recipes: tuple[Trial, ...] = ()
     larger: tuple[Trial, ...] = ()
     searched: bool = True
-    standing_score: float | None = None
-    file_test: FileTest | None = None
+
+    @property
+    def trials(self) -> tuple[Trial, ...]:
+        return self.given.trial, *self.recipes, *self.larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +60,18 @@ class Gap:
 
     verdict: Verdict
     reason: Reason
-    cost: Estimate
+    cost: Estimate = _NOTHING
     better: Trial | None = None
     basis: Basis = "experiment"
 
 
 class Judge:
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.data, self.user = evidence, evidence.data, evidence.user
+        self.evidence, self.data, self.given = evidence, evidence.data, evidence.given
+        self.user, self.seed_scores = self.given.trial, self.given.seeds.train_scores
         self.matter = POINTS_THAT_MATTER * point_scale(self.data)
-        standing = evidence.standing_score
+        standing = self.given.standing_score
+        self.is_fitted = standing is not None
         self.train_score = self.user.train_score if standing is None else standing
 
     @property
@@ -113,7 +106,7 @@ class Judge:
     def best_run(self) -> float:
         """The training score of this architecture's best run."""
         others = (trial.best_train_score for trial in self.evidence.recipes)
-        return max(float(self.evidence.seed_scores.max()), self.train_score, *others)
+        return max(float(self.seed_scores.max()), self.train_score, *others)
 
     @cached_property
     def own_goal(self) -> float:
@@ -121,12 +114,11 @@ class Judge:
 
         It is eased only where the seeds that miss it lose nothing on held-out rows.
         """
-        scores, held_out = self.evidence.seed_scores, self.evidence.seed_test_scores
-        best = float(scores.max())
+        scores, best = self.seed_scores, float(self.seed_scores.max())
         goal = success_goal(best, self.data)
-        if held_out is None or (scores >= goal).mean() >= RELIABLE_SHARE:
+        if not self.user.holds_out or (scores >= goal).mean() >= RELIABLE_SHARE:
             return goal
-        goal = self.reach(self.user, best)
+        goal, held_out = self.reach(self.user, best), self.given.seeds.test_scores
         near, tenth = scores >= goal, float(np.quantile(scores, 1 - RELIABLE_SHARE, method="lower"))
         lost = held_out[near].mean() - np.fmax(held_out[scores <= tenth], FLOOR).mean()
         harmless = lost <= success_tolerance(float(held_out[near].mean()), self.data)
@@ -142,14 +134,25 @@ class Judge:
         return max(self.own_goal, self.reach(gap.better, gap.better.best_train_score), halfway)
 
     @cached_property
+    def cure_goal(self) -> float:
+        """The training score from which a change counts as having closed the gap."""
+        better = self.decision.better
+        if better is None or self.data.is_complete:
+            return self.success_goal
+        # Climbing from an overflow to a constant guess is no part of the way to a real fit.
+        start = max(self.train_score, 0.0 if better.train_score > 0.2 else FLOOR)
+        level = max(self.reach(better, better.train_score), (start + better.train_score) / 2)
+        return start + _CLOSED * (level - start)
+
+    @cached_property
     def successes(self) -> SuccessRate:
-        scores = self.evidence.seed_scores
+        scores = self.seed_scores
         return SuccessRate(int((scores >= self.success_goal).sum()), len(scores))
 
     @cached_property
     def recipe_gap(self) -> Gap | None:
         """How much better another recipe makes this architecture do."""
-        own_score, standing = max(self.train_score, FLOOR), self.evidence.standing_score is not None
+        own_score, standing = max(self.train_score, FLOOR), self.is_fitted
         rivals = (*self.evidence.recipes, *([self.user] if standing else []))
         better = [trial for trial in rivals if trial.train_score > own_score + self.matter / 2]
         if not better:
@@ -172,9 +175,9 @@ class Judge:
     @cached_property
     def seed_gap(self) -> Gap | None:
         """What unlucky seeds cost. A fitted model has had its luck already."""
-        scores = self.evidence.seed_scores
+        scores = self.seed_scores
         reliable = (scores >= self.own_goal).mean() >= RELIABLE_SHARE
-        if reliable or self.evidence.standing_score is not None:
+        if reliable or self.is_fitted:
             return None
         scores = np.fmax(scores, FLOOR)
         cost = max(float(scores.max() - scores.mean()), 1.01 * self.matter)
@@ -201,12 +204,12 @@ class Judge:
     @cached_property
     def held_out(self) -> tuple[float, Estimate] | None:
         """The user's training score, and the score on rows that training did not see."""
-        if test := self.evidence.file_test:
+        if test := self.given.file_test:
             return test.train_score, Estimate(test.test_score, Estimate.of(test.rows).error)
         if not self.user.holds_out:
             return None
         trial = self.user
-        if self.evidence.standing_score is not None:  # The retraining that is most like the model.
+        if self.is_fitted:  # The retraining that is most like the model.
             rivals = (self.user, *self.evidence.recipes)
             trial = min(rivals, key=lambda t: abs(t.train_score - self.train_score) // self.matter)
         return self.train_score, Estimate(trial.test_score, Estimate.of(trial.typical_rows).error)
@@ -233,29 +236,27 @@ class Judge:
 
     def _on_whole_table(self) -> Gap:
         """Nothing is held out, and only a run that gets every row counts."""
-        evidence, nothing = self.evidence, Estimate(0.0)
-        standing = evidence.standing_score
+        evidence, standing = self.evidence, self.given.standing_score
         if evidence.represent.answer == "no":
-            return Gap("capacity", "cannot-represent", nothing, basis=evidence.represent.basis)
+            return Gap("capacity", "cannot-represent", basis=evidence.represent.basis)
         if standing == 1 or (standing is None and self.successes.rate >= RELIABLE_SHARE):
-            return Gap("fits", "no-gap", nothing)
+            return Gap("fits", "no-gap")
         if evidence.represent.answer == "yes" or self.best_run == 1:
             unlucky: Reason = "unreliable" if self.successes.successes else "recipe"
-            return Gap("optimization", unlucky if standing is None else "as-it-stands", nothing)
+            return Gap("optimization", unlucky if standing is None else "as-it-stands")
         best = max(evidence.larger, key=lambda trial: trial.best_train_score, default=None)
         if best and best.best_train_score == 1:
-            return Gap("capacity", "larger-is-better", nothing, best)
+            return Gap("capacity", "larger-is-better", better=best)
         gaps = [gap for gap in (self.recipe_gap, self.capacity_gap) if gap and self.is_clear(gap)]
-        open_ = Gap("undecided", "nothing-fits" if evidence.searched else "budget", nothing)
+        open_ = Gap("undecided", "nothing-fits" if evidence.searched else "budget")
         return max(gaps, key=lambda gap: gap.cost.value, default=open_)
 
     @cached_property
     def decision(self) -> Gap:
         if self.data.is_complete:
             return self._on_whole_table()
-        nothing = Estimate(0.0)
         if not self.evidence.searched:  # A gap that was never measured may be the largest.
-            return Gap("undecided", "budget", nothing)
+            return Gap("undecided", "budget")
         candidates = (self.recipe_gap, self.seed_gap, self.capacity_gap, self.overfit_gap)
         gaps = sorted(filter(None, candidates), key=lambda gap: -gap.cost.value)
         if clear := list(filter(self.is_clear, gaps)):
@@ -264,7 +265,6 @@ class Judge:
             return max(clear, key=lambda gap: gap.cost.value / (1 + (gap.reason == "overfit")))
         if gaps and gaps[0].cost.value > _TOO_LARGE_TO_IGNORE * self.matter:
             return Gap("undecided", "overlap", gaps[0].cost, gaps[0].better)
-        trials = (self.user, *self.evidence.recipes, *self.evidence.larger)
-        if not any(map(self.learned_something, trials)):
-            return Gap("undecided", "nothing-learned", nothing)
-        return Gap("fits", "no-gap", nothing)
+        if not any(map(self.learned_something, self.evidence.trials)):
+            return Gap("undecided", "nothing-learned")
+        return Gap("fits", "no-gap")

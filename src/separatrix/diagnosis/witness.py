@@ -10,25 +10,18 @@ from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Layer, Network
 from separatrix.core.separation import Separator
 from separatrix.diagnosis.lab import Lab
+from separatrix.diagnosis.proofs import plane_between
 from separatrix.diagnosis.remedies import LONG_RUN, lasting
 from separatrix.diagnosis.represent import Question, Representation
-from separatrix.diagnosis.trial import Changes, Trial
+from separatrix.diagnosis.trial import Trial
 from separatrix.representation.embedding import carry_sign
-from separatrix.representation.separability import decide_separability
 from separatrix.training.fit import Fit
-from separatrix.training.splits import Split
 
 _PURPOSE = "to fit every row"
 # Below these training scores, a longer run is not likely to get every row.
 _PROMISING_ACCURACY, _PROMISING_R2 = 0.96, 0.995
-
-
-def _fit_all_rows(lab: Lab, changes: Changes, essential: bool) -> Fit | None:
-    plan, split = lab.plan_with(changes), Split.whole(lab.data)
-    seeds = lab.seeds_for(plan)
-    if not lab.affords(seeds * lab.cost(plan, split), _PURPOSE, essential):
-        return None
-    return next(iter(lab.run_optional([lambda: lab.fit(plan, split, seeds)], _PURPOSE)), None)
+_NEARLY_THERE = 0.999
+_SEEDS_TO_TURN_INTO_STEPS = 16
 
 
 def witness_in(question: Question, trained: Fit) -> Representation | None:
@@ -38,26 +31,25 @@ def witness_in(question: Question, trained: Fit) -> Representation | None:
     return question.witnessed_by(trained.model(best))
 
 
-def train_witness(lab: Lab, question: Question, trials: Sequence[Trial]) -> Representation:
+def train_witness(lab: Lab, question: Question, trials: Sequence[Trial]) -> Representation | None:
     """Take the recipe that trained best, free it of all restraint, and train it on every row."""
     same = [trial for trial in trials if trial.plan.architecture == lab.plan.architecture]
     best = max(same, key=lambda trial: trial.best_train_score)
-    score = best.best_train_score
-    if score >= (_PROMISING_ACCURACY if lab.data.labels else _PROMISING_R2):
-        free = {**best.changes, "l2": 0.0, "l1": 0.0, "dropout": 0.0, "early_stopping": False}
-        longer = lasting(lab, {**free, "optimizer": "adam", "lr": 0.01, "scale": True}, LONG_RUN)
-        attempts = [best.changes if lab.data.is_complete else free] * (score >= 0.999) + [longer]
+    if best.best_train_score < (_PROMISING_ACCURACY if lab.data.labels else _PROMISING_R2):
+        return None
+    free = {**best.changes, "l2": 0.0, "l1": 0.0, "dropout": 0.0, "early_stopping": False}
+    attempts = [lasting(lab, {**free, "optimizer": "adam", "lr": 0.01, "scale": True}, LONG_RUN)]
+    if best.best_train_score >= _NEARLY_THERE:
+        attempts.insert(0, dict(best.changes) if lab.data.is_complete else free)
+
+    def search() -> Representation | None:
         for changes in attempts:
-            trained = _fit_all_rows(lab, changes, essential=changes is attempts[0])
+            trained = lab.fit_every_row(lab.plan_with(changes), _PURPOSE, changes is attempts[0])
             if trained and (found := witness_in(question, trained)):
                 return found
-            score = float(trained.train_scores.max()) if trained else score
-    shown = (
-        f"got {np.floor(1000 * score) / 10:g}% of its rows"
-        if lab.data.labels
-        else f"had R2 {max(score, -1):.3f}"
-    )
-    return question.answer("unknown", "experiment", f"no proof either way; the best run {shown}")
+        return None
+
+    return lab.once(_PURPOSE, search)
 
 
 def train_step_witness(lab: Lab, question: Question) -> Representation | None:
@@ -66,20 +58,19 @@ def train_step_witness(lab: Lab, question: Question) -> Representation | None:
     if len(lab.data.labels) != 2:
         return None
     smooth = {"hidden": architecture.hidden[:1], "activation": "tanh", "optimizer": "adam"}
-    trained = _fit_all_rows(
-        lab, lasting(lab, {**smooth, "lr": 0.03, "l2": 0.0, "scale": True}, LONG_RUN), True
-    )
+    changes = lasting(lab, {**smooth, "lr": 0.03, "l2": 0.0, "scale": True}, LONG_RUN)
+    trained = lab.fit_every_row(lab.plan_with(changes), _PURPOSE, essential=True)
     if trained is None:
         return None
     rest = replace(
         architecture, widths=architecture.widths[1:], activations=architecture.activations[1:]
     )
-    for seed in np.argsort(-trained.train_scores)[:16]:
+    for seed in np.argsort(-trained.train_scores)[:_SEEDS_TO_TURN_INTO_STEPS]:
         model = trained.model(int(seed))
         planes = model.network.after_scaling(*model.encoding.centers_and_scales).layers[0]
         first = Layer.exact(planes.weights, planes.biases, "step")
         fired = ExactMatrix(Network((first,))(question.inputs.floats))
-        unit = decide_separability(fired, question.target.values == 1)
+        unit = plane_between(fired, question.target.values == 1)
         if isinstance(unit, Separator):
             later = carry_sign(rest, np.array(unit.weights, dtype=object), Fraction(unit.bias))
             if found := question.witnessed(Network((first, *later.layers))):

@@ -39,10 +39,10 @@ class EncodedSplit:
     """A split's rows as the engine takes them, scaled and filled from its training rows alone."""
 
     def __init__(self, data: Dataset, plan: Plan, split: Split, seed: int = 0) -> None:
-        self.data = plan.preprocess(data, split.train) if plan.preprocess else data
+        self.data = data
         self.split = split
         self.outputs = plan.architecture.widths[-1]
-        self.encoding = _fit_encoding(self.data, plan, split.train)
+        self.encoding = _fit_encoding(data, plan, split.train)
         self.validation: Examples | None = None
         rows = split.train
         if plan.recipe.validation_fraction and len(rows) > 1:
@@ -94,27 +94,35 @@ class Fit:
     def model(self, index: int = 0) -> Model:
         return Model(self.encoded.encoding, self.trainer.network(index))
 
+    def scores_of(self, errors: Array, rows: Dataset | None = None) -> Array:
+        """From an evaluation's errors. R2 is relative to the variance of `rows`.
+
+        By default that is the whole table, so that the scores of small folds can be averaged.
+        """
+        target, data = self.encoded.encoding.targets[0], self.encoded.data
+        if not isinstance(target, NumberTarget):
+            return np.asarray(1 - errors)
+        spread = (rows or data).target_spread or data.target_spread
+        return np.asarray(np.fmax(1 - errors * (target.scale / spread) ** 2, WORST_SCORE))
+
     def scores(self, examples: Examples) -> Array:
-        """R2 is relative to the variance of the whole table, so small folds can be averaged."""
-        errors = self.trainer.evaluate(examples).error
-        target = self.encoded.encoding.targets[0]
-        if isinstance(target, NumberTarget):
-            errors = errors * (target.scale / self.encoded.data.target_spread) ** 2
-            return np.asarray(np.fmax(1 - errors, WORST_SCORE))
-        return np.asarray(1 - errors)
+        return self.scores_of(self.trainer.evaluate(examples).error)
 
     @cached_property
     def train_scores(self) -> Array:
-        return self.scores(self.encoded.training)
+        targets = replace(self.encoded.data, inputs=()).take(self.encoded.split.train)
+        return self.scores_of(self.trainer.evaluate(self.encoded.training).error, targets)
 
     @cached_property
     def test_scores(self) -> Array:
         return self.scores(self.encoded.test)
 
-    def answers(self, examples: Examples) -> Array:
+    def outputs(self, examples: Examples) -> Array:
+        """(seeds, rows, outputs)."""
+        return np.asarray(self.trainer.evaluate(examples, outputs=True).outputs)
+
+    def answers(self, outputs: Array) -> Array:
         """Class codes or numbers, (seeds, rows). A diverged seed names no class."""
-        outputs = self.trainer.evaluate(examples, outputs=True).outputs
-        assert outputs is not None
         target = self.encoded.encoding.targets[0]
         if isinstance(target, NumberTarget):
             return np.asarray(target.center + target.scale * outputs[..., 0].astype(float))

@@ -6,6 +6,7 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
+from separatrix.training.copies import originals
 
 FOLDS = 5
 MIN_ROWS_TO_HOLD_OUT = 20
@@ -40,10 +41,16 @@ def can_hold_out(data: Dataset) -> bool:
 
 
 def make_splits(data: Dataset, seed: int = 0) -> tuple[Split, ...]:
-    """Five folds on a small table, one split on a large one, or all rows if none can be spared."""
+    """Five folds on a small table, one split on a large one, or all rows if none can be spared.
+
+    A copy of a row goes where its original does, so that it cannot give the answer away.
+    """
     if not can_hold_out(data):
         return (Split.whole(data),)
     rows = np.arange(data.rows)
-    part = deal(data, rows, max(FOLDS, data.rows // _MAX_HELD_OUT), seed)
+    distinct, copied = np.unique(originals(data), return_inverse=True)
+    if len(distinct) < 2 * FOLDS:
+        distinct = copied = rows
+    part = deal(data, distinct, max(FOLDS, data.rows // _MAX_HELD_OUT), seed)[copied]
     folds = FOLDS if data.rows < MIN_ROWS_FOR_ONE_SPLIT else 1
     return tuple(Split(rows[part != fold], rows[part == fold]) for fold in range(folds))

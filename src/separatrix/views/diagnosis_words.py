@@ -11,12 +11,12 @@ from separatrix.core.wording import counted, percent, row_list
 from separatrix.diagnosis.causes import Cause
 from separatrix.diagnosis.data_checks import Caution
 from separatrix.diagnosis.next_step import NextStep
-from separatrix.diagnosis.result import Diagnosis
+from separatrix.diagnosis.result import Diagnosis, Generalization
+from separatrix.diagnosis.searches import OVERFIT_CURES, Sizes
 from separatrix.training.splits import MIN_ROWS_TO_HOLD_OUT
 from separatrix.views.cures import cure_in_library_words
 
 _ROWS_SHOWN = 6
-_PYTHON_DATA = "data"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Answer:
 def score_text(result: Diagnosis, score: float) -> str:
     if result.data.labels:
         return percent(score)
-    return "R2 below -1,000" if score < -1000 else f"R2 {score:.{3 if score > 0.99 else 2}f}"
+    return "R2 below -1,000" if score < -1000 else f"R2 {score:z.{3 if score > 0.99 else 2}f}"
 
 
 def _rate_text(rate: SuccessRate) -> str:
@@ -45,6 +45,10 @@ def verdict_sentence(result: Diagnosis) -> str:
             return "This network can compute the data. Step units have no gradient to train by."
         case "no-gap" if result.represent.answer == "no":
             return "It cannot represent every row, but nothing that was tried does clearly better."
+        case "no-gap" if not (result.generalize or result.data.is_complete):
+            return "Training does well on these rows. They are too few to tell about new ones."
+        case "no-gap" if len(result.trials) == 1:
+            return "No gap matters: training leaves too little to gain."
         case "no-gap":
             return "No gap matters: nothing that was tried does clearly better."
         case "cannot-represent":
@@ -60,13 +64,15 @@ def verdict_sentence(result: Diagnosis) -> str:
             able = "compute the data" if result.represent.answer == "yes" else "do well"
             return f"This network can {able}, but training {often} the weights."
         case "overfit":
-            return "The training rows are fitted, and rows held out are clearly worse."
+            return "It does clearly worse on rows held out than on the rows it trained on."
         case "overlap":
             return f"A gap of {points} may be chance. More rows, or a --test file, would settle it."
+        case "budget" | "nothing-fits" if result.interrupted:
+            return "Ctrl-C came first. A whole run may settle it."
         case "budget":
             return "The budget ran out first. A larger --budget would settle it."
         case "nothing-learned":
-            return "Nothing that was tried beats a constant guess. More rows or other columns may."
+            return "Nothing that was tried clearly outscores a constant guess. More data may."
     return "No network that was tried gets every row. A larger --budget or network may settle it."
 
 
@@ -135,16 +141,37 @@ def causes(result: Diagnosis) -> list[str]:
 
 
 def _caution(caution: Caution) -> str:
+    value, subject = caution.value, repr(caution.subject)
     match caution.kind:
+        case "copies":
+            return f"{value:,.0f} rows are copies. Each is held out together with its original."
         case "repeated-rows":
             return (
-                f"{caution.value:,.0f} held-out rows occur in training too, and flatter the score."
+                f"{value:,.0f} held-out rows occur in training too: wholly new rows may do worse."
             )
         case "giveaway":
-            return f"Column {caution.subject!r} alone gives the target away. Is it a leak?"
+            return f"Column {subject} alone gives the target away. Is it a leak?"
         case "shifted":
-            return f"The test file is unlike the training file, most in {caution.subject!r}."
-    return f"Class {caution.subject!r} gets {percent(caution.value)} of its held-out rows right."
+            return f"The test file is unlike the training file, most in {subject}."
+        case "ordered":
+            return (
+                f"Rows are in order of {subject}, and neighbours are alike, which flatters rows "
+                "held out at random. To judge a forecast, give the later rows as --test."
+            )
+        case "outliers":
+            return (
+                f"The most extreme 1% of rows hold {percent(value)} of the variance of {subject}, "
+                "so R2 is mostly about them. Check them, or fit a logarithm of the target."
+            )
+        case "sparse-categories":
+            return f"Column {subject} has {value:,.0f} categories, with few rows each. See --drop."
+        case "rare-class":
+            return f"Class {subject} gets {percent(value)} of its held-out rows right."
+        case "ranked":
+            return (
+                f"The outputs do tell class {subject} from the rest (AUC {value:.2f}), so a lower "
+                "threshold would find more of it."
+            )
 
 
 def _symptoms(result: Diagnosis) -> Iterator[str]:
@@ -159,32 +186,43 @@ def _symptoms(result: Diagnosis) -> Iterator[str]:
         yield f"the first layer's gradient began at {symptoms.gradient_ratio:.0e} of the last's"
 
 
-def notes(result: Diagnosis) -> Iterator[str]:
-    sizes, general = result.sizes, result.generalize
-    if result.verdict == "optimization" and (seen := list(_symptoms(result))):
-        yield f"In the worst run, {', and '.join(seen)}."
+def _size_notes(sizes: Sizes) -> Iterator[str]:
     if sizes.bottleneck:
         yield f"Hidden layer {sizes.bottleneck} is a bottleneck: widening it alone closes the gap."
     if sizes.smallest:
-        depth = {True: " Depth helped.", False: " Depth did not help.", None: ""}[
-            sizes.depth_helped
-        ]
+        depth = {True: " Depth helped.", False: " Depth did not help.", None: ""}
         smallest = sizes.smallest.plan.network_text
-        yield f"The smallest network seen to do the job is {smallest}.{depth}"
-    if general and general.learning_curve and result.verdict in ("generalization", "undecided"):
+        yield f"The smallest network seen to do the job is {smallest}.{depth[sizes.depth_helped]}"
+
+
+def _overfit_notes(result: Diagnosis, general: Generalization) -> Iterator[str]:
+    if general.learning_curve:
         half, whole = (
             score_text(result, point.test_score) for point in general.learning_curve[-2:]
         )
-        advice = "should help" if general.more_rows_help else "may not help"
+        advice = "should help" if general.more_rows_help and half != whole else "may not help"
         yield f"More rows {advice}: half of them give {half} held out, and all of them {whole}."
-    if result.verdict == "generalization" and not result.next_step:
-        yield "Weight decay, early stopping and a smaller network were tried, and did not help."
+    tried = len(result.trials) > 1 and OVERFIT_CURES not in result.left_out
+    if result.verdict == "generalization" and tried and not result.next_step:
+        yield "Cures such as weight decay and early stopping were tried, and none clearly helped."
+        if general.interval[0] <= general.majority_score:
+            yield "Held-out rows do no better than a constant guess: the columns may say nothing."
+
+
+def notes(result: Diagnosis) -> Iterator[str]:
+    if result.verdict == "optimization" and (seen := list(_symptoms(result))):
+        yield f"In the worst run, {', and '.join(seen)}."
+    yield from _size_notes(result.sizes)
+    if result.generalize and result.verdict in ("generalization", "undecided"):
+        yield from _overfit_notes(result, result.generalize)
     yield from map(_caution, result.cautions)
     yield from result.user_model.approximations if result.user_model else ()
-    if result.interrupted:
-        yield f"Ctrl-C came before trying {'; '.join(result.left_out)}."
-    elif result.left_out:
-        yield f"The budget did not cover trying {'; '.join(result.left_out)}. See --budget."
+    if left_out := "; ".join(result.left_out):
+        yield (
+            f"Ctrl-C came before trying {left_out}."
+            if result.interrupted
+            else f"The budget did not cover trying {left_out}. See --budget."
+        )
 
 
 def _change_text(result: Diagnosis, step: NextStep) -> str:
@@ -227,9 +265,9 @@ def repeat_line(result: Diagnosis) -> str:
 
 
 def _call(result: Diagnosis, options: Mapping[str, Any]) -> str:
-    own_model = ["model=model"] if result.user_model and "model" not in options else []
-    if result.data.name != _PYTHON_DATA and not own_model:
-        return shlex.join(["separatrix", "diagnose", result.data.name, *as_flags(options)])
-    data = "X, y" if result.data.name == _PYTHON_DATA else repr(result.data.name)
+    name, objects = result.data.name, list(result.objects)
+    if not objects:
+        return shlex.join(["separatrix", "diagnose", name, *as_flags(options)])
+    named = [repr(name)] if "=" in objects[0] else []
     keywords = [f"{key}={value!r}" for key, value in options.items()]
-    return f"sx.diagnose({', '.join([data, *own_model, *keywords])})"
+    return f"sx.diagnose({', '.join([*named, *objects, *keywords])})"

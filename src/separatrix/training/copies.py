@@ -1,0 +1,45 @@
+"""Rows that are copies of other rows, as oversampling, a join or a repeated export makes them."""
+
+import numpy as np
+
+from separatrix.core.arrays import Array
+from separatrix.core.dataset import Dataset
+
+# Rows repeat by their nature in a table of few possible rows. These tell such a table.
+_CHANCE_OF_A_TWIN = 0.05
+_MOST_ROWS_FOR_EACH_DISTINCT = 10
+
+
+def fingerprints(data: Dataset) -> Array:
+    """Equal for equal rows, target included, and almost surely different otherwise."""
+    prints = np.zeros(data.rows, np.uint64)
+    for column in (*data.inputs, data.target):
+        bits = np.nan_to_num(column.values + 0.0, nan=np.inf).astype(float).view(np.uint64)
+        prints = (prints ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        prints ^= prints >> np.uint64(29)
+    return prints
+
+
+def _twins_by_chance(distinct: Dataset) -> Array:
+    """For each row, the equal rows to expect if each column were shuffled by itself."""
+    expected = np.full(distinct.rows, float(distinct.rows))
+    for column in distinct.inputs:
+        _, value, counts = np.unique(column.values, return_inverse=True, return_counts=True)
+        expected *= counts[value] / distinct.rows
+        if expected.max() < _CHANCE_OF_A_TWIN:
+            break
+    return expected
+
+
+def originals(data: Dataset) -> Array:
+    """Each row's own position, or that of the earlier row that it is a copy of.
+
+    An equal row is a copy only where chance would hardly make it. Elsewhere new rows will repeat
+    old ones too, and it is one more observation.
+    """
+    positions = np.arange(data.rows)
+    _, firsts, kinds = np.unique(fingerprints(data), return_index=True, return_inverse=True)
+    if not data.rows / _MOST_ROWS_FOR_EACH_DISTINCT <= len(firsts) < data.rows:
+        return positions
+    unlikely = _twins_by_chance(data.take(firsts)) < _CHANCE_OF_A_TWIN
+    return np.where(unlikely[kinds], firsts[kinds], positions)
