@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from separatrix.core.network import Architecture, choose_labels
 from separatrix.core.recipe import Recipe, Stopping
-from separatrix.training import layout
+from separatrix.training import engine, layout
 from separatrix.training.engine import Trainer
 from separatrix.training.examples import Examples
 from separatrix.training.threads import using_threads
@@ -152,6 +152,25 @@ def test_a_seed_repeats_whatever_runs_beside_it(widths, optimizer):
         return trainer.parameters()[list(seeds).index(11)]
 
     assert np.array_equal(run([11], 1, [6]), run(range(19), 2, [1, 3, 2]))
+
+
+@pytest.mark.parametrize(("optimizer", "alone"), [("adam", False), ("adam", True), ("lbfgs", True)])
+def test_a_pickle_opens_where_vectors_have_another_length(monkeypatch, optimizer, alone):
+    examples = Examples.of(*table(30, 3, 1), dtype=float)
+    stayed = trainer_for(
+        (3, 4, 1), ("tanh", "sigmoid"), range(11), alone=alone, optimizer=optimizer
+    )
+    stayed.advance(examples, 3)
+    stored = pickle.dumps(stayed)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(layout, "VECTOR_BYTES", 2 * layout.VECTOR_BYTES)
+        elsewhere.setattr(engine, "layout_for", layout.Layout)
+        moved = pickle.loads(stored)
+        assert np.array_equal(moved.parameters(), stayed.parameters())
+        stored = pickle.dumps(moved)
+    returned = pickle.loads(stored)
+    returned.advance(examples, 3), stayed.advance(examples, 3)
+    assert np.array_equal(returned.parameters(), stayed.parameters())
 
 
 def test_a_single_fit_has_the_same_start_and_row_order():

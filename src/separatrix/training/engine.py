@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -38,6 +38,7 @@ _WORK_WORTH_SHARING = 10**7
 # Less than this takes a few hundredths of a second, so Ctrl-C can wait for it.
 _WORK_WORTH_WATCHING = 5 * 10**8
 _ROW_OVERHEAD = 40
+_POWERS = ["momentum_power", "square_power"]
 _NO_HISTORY = np.empty((0, 0, 0, 0))
 
 
@@ -89,27 +90,54 @@ class Trainer:
         self._seeds_in_lanes = architecture.parameters <= MAX_PARAMETERS_IN_SEED_LANES and not (
             alone or sparse or recipe.optimizer == "lbfgs"
         )
-        layout = self._layout
-        blocks = -(-len(self.seeds) // layout.seeds_per_block)
-        self._blocks = aligned_zeros(
-            (blocks, PLANES, layout.plane_vectors * layout.lanes), self.dtype
-        )
-        runs = self._runs = np.zeros((blocks, layout.seeds_per_block), RUN)
-        runs["status"], runs["lr"], runs["l2"] = ABSENT, recipe.lr, recipe.l2
-        runs["momentum_power"] = runs["square_power"] = 1
-        self._searches = self._pairs = np.empty(0)
-        self.runs["seed"] = self.seeds
+        self._allocate()
+        runs = self.runs
+        runs["seed"], runs["lr"], runs["l2"] = self.seeds, recipe.lr, recipe.l2
         self.set_parameters(starting_parameters(architecture, recipe.init, self.seeds))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Unpickled arrays may be unaligned or read-only.
-        vars(self).update(
-            {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in state.items()}
-        )
-        self._blocks = aligned_zeros(state["_blocks"].shape, self.dtype)
-        self._blocks[...] = state["_blocks"]
+    def _allocate(self) -> None:
+        layout = self._layout
+        blocks, size = -(-len(self.seeds) // layout.seeds_per_block), layout.plane_size
+        self._blocks = aligned_zeros((blocks, PLANES, size), self.dtype)
+        self._runs = np.zeros((blocks, layout.seeds_per_block), RUN)
+        self._runs["status"] = ABSENT
+        self._runs[_POWERS] = 1, 1
+        searching = blocks if self.recipe.optimizer == "lbfgs" else 0
+        self._searches = np.zeros(searching, SEARCH)
+        self._pairs = np.zeros((searching, MEMORY, 2, size), self.dtype)
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        """Seed by seed, as the machine that loads it may have vectors of another length."""
+        runs = self._runs.copy()
+        runs[_POWERS] = self._runs[:, :1][_POWERS]
+        return {name: value for name, value in vars(self).items() if name != "_layout"} | {
+            "_runs": runs.reshape(-1)[: len(self.seeds)],
+            "_blocks": [self._by_seed(self._blocks[:, plane]) for plane in range(PLANES)],
+            "_pairs": self._pairs[..., : self.architecture.parameters],
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._allocate()
+        self.runs[:], self._searches[:] = state["_runs"], state["_searches"]
+        for power in _POWERS:  # Seeds that still run have taken the most steps.
+            self._runs[power][:, 0] = self._runs[power].min(axis=1)
+        for plane, values in enumerate(state["_blocks"]):
+            self._fill_plane(plane, values)
+        self._pairs[..., : self.architecture.parameters] = state["_pairs"]
+
+    def _by_seed(self, planes: Array) -> Array:
+        """A copy (seeds, parameters) of one plane of each block."""
+        values = self._layout.by_seed(planes).copy()
+        return values.reshape(self._runs.size, -1)[: len(self.seeds)]
+
+    def _fill_plane(self, plane: int, values: Array) -> None:
+        planes = self._layout.by_seed(self._blocks[:, plane])
+        padded = np.zeros((self._runs.size, planes.shape[2]), self.dtype)
+        padded[: len(self.seeds)] = values
+        planes[...] = padded.reshape(planes.shape)
+
+    @cached_property
     def _layout(self) -> Layout:
         return layout_for(self.architecture, self.dtype, self._seeds_in_lanes)
 
@@ -127,8 +155,7 @@ class Trainer:
 
     def parameters(self) -> Array:
         """(seeds, parameters): where a seed stopped or did best on validation, else where it is."""
-        chosen = self._layout.by_seed(self._chosen_weights())
-        return np.array(chosen).reshape(-1, chosen.shape[2])[: len(self.seeds)]
+        return self._by_seed(self._chosen_weights())
 
     def network(self, index: int = 0) -> Network:
         block, lane = divmod(index, self._runs.shape[1])
@@ -145,17 +172,11 @@ class Trainer:
 
     def set_parameters(self, parameters: Array) -> None:
         """Go on from these weights, with the optimizer's moments as they are."""
-        planes = self._layout.by_seed(self._blocks[:, WEIGHTS])
-        padded = np.zeros((self._runs.size, planes.shape[2]), self.dtype)
-        padded[: len(self.seeds)] = parameters
-        planes[...] = padded.reshape(planes.shape)
+        self._fill_plane(WEIGHTS, parameters)
         runs = self.runs
         runs["status"], runs["has_kept"] = RUNNING, 0
         runs["best_loss"], runs["stalled_epochs"] = np.inf, 0
-        if self.recipe.optimizer == "lbfgs":
-            blocks, _, size = self._blocks.shape
-            self._searches = np.zeros(blocks, SEARCH)
-            self._pairs = np.zeros((blocks, MEMORY, 2, size), self.dtype)
+        self._searches[:] = 0
 
     def advance(
         self, examples: Examples, epochs: int, validation: Examples | None = None
@@ -192,8 +213,7 @@ class Trainer:
         runs, blocks = self._runs.copy(), aligned_zeros(self._blocks.shape, self.dtype)
         blocks[:, WEIGHTS] = self._chosen_weights()
         self._run(DIFFERENTIATE, runs, blocks, examples)
-        gradient = self._layout.by_seed(blocks[:, GRADIENT]).reshape(runs.size, -1)
-        return runs.reshape(-1)["loss"][: len(self.seeds)], gradient[: len(self.seeds)]
+        return runs.reshape(-1)["loss"][: len(self.seeds)], self._by_seed(blocks[:, GRADIENT])
 
     def _chosen_weights(self) -> Array:
         kept = self._runs["has_kept"]

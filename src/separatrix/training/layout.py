@@ -53,6 +53,10 @@ class Layout:
     def plane_vectors(self) -> int:
         return -(-self.architecture.parameters * self.seeds_per_block // self.lanes)
 
+    @property
+    def plane_size(self) -> int:
+        return self.plane_vectors * self.lanes
+
     @cached_property
     def layers(self) -> Array:
         records = []
@@ -96,7 +100,7 @@ class Layout:
     @lru_cache(maxsize=8)  # noqa: B019 (layouts are small, and shared through `layout_for`)
     def penalized(self, biases_too: bool) -> Array:
         """A plane that is 1 where weight decay applies."""
-        mask = aligned_zeros((self.plane_vectors * self.lanes,), self.dtype)
+        mask = aligned_zeros((self.plane_size,), self.dtype)
         for inputs, units, at in self.layers[["inputs", "units", "weights_at"]].tolist():
             end = at + (inputs + biases_too) * units
             mask[at * self.seeds_per_block : end * self.seeds_per_block] = 1
