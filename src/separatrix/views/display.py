@@ -4,9 +4,21 @@ import io
 from typing import Any
 
 from rich.console import Console
+from rich.terminal_theme import TerminalTheme
 
+_TEXT_WIDTH = 100
+# A notebook's cell is narrower, and its own style would break lines in mid-word.
+_HTML_WIDTH = 88
 _HTML = (
-    '<pre style="font-family:ui-monospace,monospace;line-height:1.3;overflow-x:auto">{code}</pre>'
+    '<pre style="font-family:ui-monospace,monospace;line-height:1.3;margin:0 0 1em;'
+    'white-space:pre;overflow-x:auto">{code}</pre>'
+)
+# Middle tones, which can be read on a light page and on a dark one.
+_BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
+_RED, _GREEN, _YELLOW = (218, 62, 62), (26, 143, 70), (173, 116, 0)
+_BLUE, _MAGENTA, _CYAN = (47, 120, 225), (178, 80, 200), (0, 138, 153)
+_THEME = TerminalTheme(
+    _WHITE, _BLACK, [_BLACK, _RED, _GREEN, _YELLOW, _BLUE, _MAGENTA, _CYAN, _WHITE]
 )
 
 
@@ -15,15 +27,17 @@ def plain_console(**options: Any) -> Console:
     return Console(markup=False, emoji=False, highlight=False, force_jupyter=False, **options)
 
 
-def _recorded(result: object) -> Console:
-    console = plain_console(file=io.StringIO(), width=100, record=True)
+def _recorded(result: object, width: int) -> Console:
+    console = plain_console(file=io.StringIO(), width=width, record=True)
     console.print(result, crop=False)
     return console
 
 
 def as_text(result: object) -> str:
-    return "\n".join(line.rstrip() for line in _recorded(result).export_text().splitlines())
+    lines = _recorded(result, _TEXT_WIDTH).export_text().splitlines()
+    return "\n".join(line.rstrip() for line in lines)
 
 
 def as_html(result: object) -> str:
-    return _recorded(result).export_html(code_format=_HTML, inline_styles=True)
+    console = _recorded(result, _HTML_WIDTH)
+    return console.export_html(theme=_THEME, code_format=_HTML, inline_styles=True)
