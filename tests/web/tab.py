@@ -1,7 +1,9 @@
-"""A session, driven as the page drives it but with no browser."""
+"""A session or a server, driven as the page drives it but with no browser."""
 
 import json
 from base64 import b64encode
+
+from websockets.sync.client import connect
 
 from separatrix.web.session import Session
 from separatrix.web.settings import Settings, as_text
@@ -43,6 +45,20 @@ class Tab:
     def export(self, what):
         assert self.do("export", what=what) is None
         return self["file"]["text"]
+
+
+def live(url):
+    return connect(f"{url.replace('http', 'ws')}live", origin=url.rstrip("/"), proxy=None)
+
+
+def converse(socket, command):
+    """The last message of each type that answers a command."""
+    socket.send(json.dumps(command))
+    answers = {}
+    while "ready" not in answers:
+        message = json.loads(socket.recv(timeout=120))
+        answers[message["type"]] = message
+    return answers
 
 
 def mixed_table(rows=60):

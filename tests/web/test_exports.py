@@ -50,6 +50,14 @@ def test_an_upload_with_awkward_names_is_repeated(tmp_path):
     assert_script_repeats(tab, tmp_path, "run.set_weight(")
 
 
+def test_digits_that_a_float_would_lose_are_kept(tmp_path):
+    tab = Tab("mode=perceptron")
+    tab.upload("x,y\n0.10000000000000000000001,0\n0.10000000000000000000002,1\n3,1\n")
+    tab.advance(5)
+    assert "0.10000000000000000000002,1" in tab.export("data")
+    assert_script_repeats(tab, tmp_path, "start_run(")
+
+
 @pytest.mark.parametrize(
     "query",
     [

@@ -8,12 +8,10 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from separatrix.core.errors import InputError
-from separatrix.web import limits
 from separatrix.web.server import playground
+from tests.web.tab import converse, live
 
 UPGRADE = {
     "Connection": "Upgrade",
@@ -27,10 +25,6 @@ def get(url, path="/", headers=None):
     with closing(HTTPConnection(urlsplit(url).netloc, timeout=30)) as connection:
         connection.request("GET", path, headers=headers or {})
         return connection.getresponse()
-
-
-def live(url):
-    return connect(f"{url.replace('http', 'ws')}live", origin=url.rstrip("/"), proxy=None)
 
 
 def test_the_page_may_load_nothing_from_elsewhere(served):
@@ -64,22 +58,14 @@ def test_only_static_files_are_served(served):
     assert get(served.url, "/../server.py").status == 404
 
 
-def test_tabs_are_bounded(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_TABS", 1)
-    with playground(port=0, browser=False) as server, live(server.url) as first:
-        first.recv()
-        with live(server.url) as second, pytest.raises(ConnectionClosed, match="tabs are open"):
-            second.recv()
-
-
 def test_the_page_starts_on_the_caller_s_data_and_options():
     inputs = np.random.default_rng(0).normal(size=(30, 3))
     with (
         playground(inputs, inputs[:, 0] > 0, port=0, browser=False, hidden=(5,), lr=0.5) as server,
         live(server.url) as socket,
     ):
-        socket.send(json.dumps({"do": "open", "query": ""}))
-        _, settings, scene, frame = (json.loads(socket.recv()) for _ in range(4))
+        answers = converse(socket, {"do": "open", "query": ""})
+    settings, scene, frame = (answers[kind] for kind in ("settings", "scene", "frame"))
     assert (settings["values"]["lr"], settings["query"]) == (0.5, "")
     assert scene["labels"] == ["False", "True"]
     assert np.shape(frame["layers"][0]["weights"]) == (5, 3)

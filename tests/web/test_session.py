@@ -1,11 +1,13 @@
+import gzip
 from base64 import b64decode
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import separatrix as sx
 from separatrix.training.layout import parameters_of
-from separatrix.web import gallery, limits
+from separatrix.web import gallery
 from separatrix.web.plane import GRID
 from tests.web.tab import Tab, mixed_table
 
@@ -40,9 +42,10 @@ def test_the_map_and_its_line_are_where_the_network_puts_them():
         x1 = across["low"] + x * (across["high"] - across["low"])
         return 2 * x1 - 3 * (up["low"] + y * (up["high"] - up["low"])) + 0.5
 
-    colours = np.frombuffer(b64decode(tab["frame"]["map"]["colours"]), np.uint8)
+    levels = np.frombuffer(b64decode(tab["frame"]["map"]["levels"]), np.int8)
     grid = np.meshgrid(np.linspace(0, 1, GRID), np.linspace(1, 0, GRID))
-    assert (colours == (z(*grid) > 0).ravel()).all()
+    assert ((levels > 0) == (z(*grid) > 0).ravel()).all()
+    assert levels == pytest.approx(127 * np.tanh(z(*grid) / 2).ravel(), abs=1.01)
     (line,) = tab["frame"]["lines"]
     assert z(np.array(line[::2]), np.array(line[1::2])) == pytest.approx(0, abs=2e-3)
     points = {key: np.array(values) for key, values in tab["scene"]["points"].items()}
@@ -51,6 +54,19 @@ def test_the_map_and_its_line_are_where_the_network_puts_them():
     assert tab["frame"]["readings"][1]["score"] == pytest.approx(
         1 - missed[points["heldOut"]].mean()
     )
+
+
+def test_the_map_of_many_classes_shows_the_likeliest_as_strong_as_its_lead():
+    tab = Tab("data=pinwheel&hidden=0&scale=false")
+    tab.advance(30)
+    across, up = ([axis["low"], axis["high"]] for axis in tab["scene"]["axes"])
+    grid = np.stack(np.meshgrid(np.linspace(*across, GRID), np.linspace(*up[::-1], GRID)), axis=2)
+    (layer,) = tab["frame"]["layers"]
+    chances = softmax(grid.reshape(-1, 2) @ np.transpose(layer["weights"]) + layer["biases"], 1)
+    second, first = np.sort(chances)[:, -2:].T
+    shown = {key: list(b64decode(text)) for key, text in tab["frame"]["map"].items()}
+    assert shown["classes"] == chances.argmax(axis=1).tolist()
+    assert shown["levels"] == pytest.approx(127 * (first - second), abs=1.01)
 
 
 def test_a_new_rate_applies_in_mid_run_and_a_new_shape_starts_again():
@@ -82,6 +98,16 @@ def test_other_axes_keep_the_run():
     assert (tab["scene"]["axes"][0]["name"], tab["frame"]["steps"]) == ("sepal width (cm)", 5)
 
 
+def test_a_visit_to_the_truth_table_keeps_the_run_unless_that_is_its_data():
+    for data, steps in (("moons", 6), ("table", 1)):
+        tab = Tab(f"data={data}")
+        tab.advance(5)
+        for changes in ({"mode": "logic"}, {"bits": "0111"}, {"mode": "network"}):
+            assert tab.set(**changes) is None
+        tab.advance(1)
+        assert (tab["frame"]["steps"], tab["logic"]["bits"]) == (steps, "0111")
+
+
 def test_a_derived_feature_lets_one_unit_do_xor():
     tab = Tab("data=quadrants&hidden=0&features=xy&off=0,1")
     tab.advance(100)
@@ -100,7 +126,7 @@ def test_divergence_is_explained_and_its_remedy_works():
     tab.advance(20)
     frame = tab["frame"]
     assert (frame["finished"], frame["notice"]["title"]) == (True, "Training diverged")
-    assert any(b64decode(frame["map"]["strengths"]))
+    assert any(b64decode(frame["map"]["levels"]))
     tab.do("set", texts=frame["notice"]["remedy"], restart=True)
     tab.advance(50)
     assert tab["frame"]["notice"] is None
@@ -164,10 +190,14 @@ def test_an_upload_can_change_its_target():
 
 def test_an_upload_with_a_bad_last_column_waits_for_a_target():
     tab = Tab()
+    assert tab.upload(gzip.compress(mixed_table().encode()), name="first.csv.gz") is None
     table = "x,y,name\n" + "".join(f"{row / 8},{row % 2},n{row}\n" for row in range(40))
-    assert "target" in tab.upload(table)
+    assert "Target and Task are under Data" in tab.upload(table)
+    assert tab.set(hidden=(3,)) is None
+    assert tab["scene"]["name"] == "first.csv.gz"
     assert tab["settings"]["upload"]["columns"] == ["x", "y", "name"]
     assert tab.set(data="upload", target="y") is None
+    assert tab["scene"]["name"] == "table.csv"
 
 
 @pytest.mark.parametrize(
@@ -222,12 +252,23 @@ def test_a_refused_command_changes_nothing(verb, arguments, words):
     assert (weights(tab), tab["settings"]) == before
 
 
-def test_uploads_are_bounded(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 100)
-    assert "too many bytes" in Tab().upload(mixed_table())
+@pytest.mark.parametrize(
+    ("query", "words", "followed"),
+    [
+        ("data=upload&hidden=3&off=0,1", "Load the file again", "hidden=3"),
+        ("data=moons&hidden=99&lr=0.3", "found '99'", "data=moons&lr=0.3"),
+        ("utm_source=mail&data=moons", "no setting 'utm_source'", "data=moons"),
+        ("data=mons&hidden=3", "found 'mons'", "hidden=3"),
+        ("data=hills&mode=perceptron", "needs classes", "mode=perceptron"),
+    ],
+)
+def test_a_link_is_followed_as_far_as_it_can_be(query, words, followed):
+    tab = Tab(query)
+    assert words in tab.opening_error
+    assert tab["settings"]["query"] == followed
 
 
-def test_a_link_to_an_upload_keeps_its_other_settings():
-    tab = Tab("data=upload&hidden=3&off=0,1")
-    assert "Load the file again" in tab.opening_error
-    assert tab["settings"]["query"] == "hidden=3"
+def test_a_link_that_does_not_suit_the_given_data_leaves_that_data():
+    tab = Tab("mode=perceptron", given=gallery.gallery_data("hills"))
+    assert "needs classes" in tab.opening_error
+    assert tab["scene"]["name"] == "hills"

@@ -15,7 +15,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from separatrix.core.dataset import Dataset
 from separatrix.web import limits
 from separatrix.web.guard import SameOriginOnly
-from separatrix.web.jobs import Message
+from separatrix.web.messages import Message
 from separatrix.web.session import Session
 from separatrix.web.settings import Settings
 

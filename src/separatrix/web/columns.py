@@ -1,14 +1,28 @@
-"""A flat picture of a table with many columns: which two to plot, and where the others stand."""
+"""A table's columns on the page: which two to plot, where the others stand, and their cells."""
+
+from typing import Any
 
 import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Dataset
 from separatrix.core.encoding import NumberInput
+from separatrix.core.exact import exact_text, to_fraction
 
 _ROWS_TO_JUDGE_BY = 2_000
 # Categories make a poor axis, as their points hide each other.
 _CATEGORY_HANDICAP = 0.1
+
+
+def cells(column: Column) -> list[Any]:
+    """Its labels or numbers, with None for a gap. Numbers that a float would round are text."""
+    values = column.values.tolist()
+    if column.categories:
+        values = [column.categories[code] for code in values]
+    elif column.written is not None:
+        known = np.where(column.gaps, 0, column.written.astype(object))
+        values = [exact_text(to_fraction(number)) for number in known]
+    return [None if gap else value for value, gap in zip(values, column.gaps, strict=True)]
 
 
 def filled(column: Column) -> Array:

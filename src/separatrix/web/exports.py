@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from separatrix.exporters.csv import csv_text
 from separatrix.exporters.model_file import model_to_json
+from separatrix.web.columns import cells
 from separatrix.web.run import Run
-from separatrix.web.script import cells, script
+from separatrix.web.script import script
 
 
 @dataclass(frozen=True)

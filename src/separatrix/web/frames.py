@@ -8,7 +8,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.network import Layer, Network, activate
 from separatrix.training.threads import one_blas_thread
-from separatrix.web.maps import boundaries, class_map, coarse, coloured_map, signed_map, unit_maps
+from separatrix.web import maps
 from separatrix.web.plane import GRID, Plane
 from separatrix.web.run import Run
 
@@ -16,70 +16,54 @@ _BOUNDED = ("tanh", "sigmoid")
 
 
 class Camera:
-    """Takes frames of one run. The grid and the drawn rows are encoded once."""
+    """Takes frames of one run. The grid is encoded once."""
 
-    def __init__(self, run: Run, plane: Plane) -> None:
-        self.run, self.plane = run, plane
-        problem, encoding = run.problem, run.model.encoding
+    def __init__(self, run: Run) -> None:
+        self.run, self.plane = run, Plane(run.problem)
         with np.errstate(all="ignore"):
-            self._grid = encoding.encode(problem.inputs_from(plane.grid))
-        self._training = encoding.encode(problem.training_data.inputs)
+            self._grid = run.model.encoding.encode(run.problem.inputs_from(self.plane.grid))
 
     def frame(self) -> dict[str, Any]:
-        run = self.run
-        network, notice = run.model.network, run.notice()
+        run, notice = self.run, self.run.notice()
         # A run on its way to overflow is still drawn.
         with np.errstate(all="ignore"), one_blas_thread():
-            *hidden, sums = _without_last_activation(network).layer_outputs(self._grid)
-            outputs = activate(network.layers[-1].activation, sums)
-            picture = (
-                self._classes(outputs, sums) if run.problem.data.labels else self._numbers(sums)
-            )
-            maps = [unit_maps(values, run.settings.activation in _BOUNDED) for values in hidden]
-            dead = self._dead_units(network, hidden)
-        maps.append(picture.pop("units"))
-        return {
-            "steps": run.steps,
-            "finished": run.finished,
-            "readings": [asdict(reading) for reading in run.readings()],
-            "notice": notice and asdict(notice),
-            "layers": list(map(_layer, network.layers, maps)),
-            "dead": dead,
-            **picture,
-            **run.details(),
-        }
+            return {
+                "steps": run.steps,
+                "finished": run.finished,
+                "readings": [asdict(reading) for reading in run.readings()],
+                "notice": notice and asdict(notice),
+                **self._pictures(run.model.network),
+                **run.details(),
+            }
 
-    def _classes(self, outputs: Array, sums: Array) -> dict[str, Any]:
-        squares = coarse(outputs)
-        units = [signed_map(2 * squares[0] - 1)]
-        if len(squares) > 1:
-            units = [coloured_map(np.full(s.shape, code), s) for code, s in enumerate(squares)]
-        return {
-            "map": class_map(outputs),
-            "units": units,
-            "lines": boundaries(sums),
-            "wrong": np.flatnonzero(self.run.wrong(self.plane.rows)).tolist(),
-        }
+    def _pictures(self, network: Network) -> dict[str, Any]:
+        *hidden, sums = _without_last_activation(network).layer_outputs(self._grid)
+        # NumPy compares a few long columns far faster than many short rows.
+        sums = np.asfortranarray(sums)
+        outputs = activate(network.layers[-1].activation, sums)
+        has_classes = self.run.problem.data.labels
+        picture, last = self._classes(outputs, sums) if has_classes else self._numbers(outputs)
+        bounded = network.layers[0].activation in _BOUNDED
+        units = [*(maps.unit_maps(values, bounded) for values in hidden), last]
+        return picture | {"layers": list(map(_layer, network.layers, units))}
 
-    def _numbers(self, outputs: Array) -> dict[str, Any]:
+    def _classes(self, outputs: Array, sums: Array) -> tuple[dict[str, Any], list[maps.Map]]:
+        """The large plot, and the output units' maps."""
+        wrong = np.flatnonzero(self.run.wrong()).tolist()
+        picture = {"map": maps.class_map(outputs), "lines": maps.boundaries(sums), "wrong": wrong}
+        return picture, maps.class_unit_maps(outputs)
+
+    def _numbers(self, outputs: Array) -> tuple[dict[str, Any], list[maps.Map]]:
         plane, answers = self.plane, self.run.model.answers(outputs)[0]
-        shades = plane.shades(answers)
-        picture = {"units": [signed_map(coarse(shades)[0])], "wrong": []}
-        if not plane.shows_curve:
-            return picture | {"map": signed_map(shades.reshape(GRID, GRID)), "lines": []}
-        heights = np.nan_to_num(plane.y.shares(answers[:GRID])).clip(-1, 2)
-        curve = np.column_stack([np.linspace(0, 1, GRID).round(4), heights])
-        return picture | {"map": None, "lines": [curve.ravel().tolist()]}
-
-    def _dead_units(self, network: Network, hidden: list[Array]) -> list[tuple[int, int]]:
-        """(layer, unit) for each ReLU that is off on every training row."""
-        if not hidden or network.layers[0].activation != "relu":
-            return []
-        return [
-            (layer, int(unit))
-            for layer, values in enumerate(network.layer_outputs(self._training)[:-1])
-            for unit in np.flatnonzero(~values.any(axis=0))
-        ]
+        shades = plane.shades(answers)[:, None]
+        picture: dict[str, Any] = {"map": None, "lines": [], "wrong": []}
+        if plane.shows_curve:
+            heights = np.nan_to_num(plane.y.shares(answers[:GRID])).clip(-1, 2)
+            curve = np.column_stack([np.linspace(0, 1, GRID).round(4), heights])
+            picture["lines"] = [curve.ravel().tolist()]
+        else:
+            picture["map"] = maps.signed_maps(shades)[0]
+        return picture, maps.unit_maps(shades, bounded=True)
 
 
 def _without_last_activation(network: Network) -> Network:
@@ -87,6 +71,6 @@ def _without_last_activation(network: Network) -> Network:
     return replace(network, layers=(*hidden, replace(last, activation="identity")))
 
 
-def _layer(layer: Layer, maps: list[dict[str, Any]]) -> dict[str, Any]:
+def _layer(layer: Layer, units: list[maps.Map]) -> dict[str, Any]:
     weights, biases = (np.asarray(part, float).tolist() for part in (layer.weights, layer.biases))
-    return {"weights": weights, "biases": biases, "activation": layer.activation, "maps": maps}
+    return {"weights": weights, "biases": biases, "activation": layer.activation, "maps": units}

@@ -1,25 +1,14 @@
 """Slow questions run in a thread of their own, so that the page stays live."""
 
-import logging
 import threading
 from collections.abc import Callable
-from typing import Any, TypeAlias
 
-from separatrix.core.errors import InputError
 from separatrix.core.progress import listening
-
-Message: TypeAlias = dict[str, Any]
+from separatrix.web.messages import Message, error_text
 
 
 class _Cancelled(BaseException):
     """Not an Exception, so that no search takes it for a failure of its own."""
-
-
-def error_message(error: Exception) -> Message:
-    if isinstance(error, InputError):
-        return {"type": "error", "text": str(error)}
-    logging.getLogger("separatrix").error("The playground met a fault", exc_info=error)
-    return {"type": "error", "text": "Separatrix met a fault of its own. The terminal has more."}
 
 
 class Job:
@@ -40,7 +29,7 @@ class Job:
         except _Cancelled:
             return
         except Exception as error:
-            answer = {"title": "No answer", "text": error_message(error)["text"]}
+            answer = {"title": "No answer", "text": error_text(error)}
         if not self._cancelled.is_set():
             self._send({"type": "answer", **answer})
 

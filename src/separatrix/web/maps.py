@@ -1,7 +1,11 @@
-"""Values on the grid, packed small for the page to colour."""
+"""Values on the grid, packed small for the page to colour.
+
+A map is a square, row by row from the top left. `levels` has a signed byte for each point, which
+says how strong its colour is. The colour is that of its byte in `classes`, or else of its sign.
+"""
 
 from base64 import b64encode
-from typing import Any
+from typing import TypeAlias
 
 import contourpy
 import numpy as np
@@ -9,59 +13,73 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.web.plane import GRID, STRIDE
 
-Map = dict[str, Any]
+Map: TypeAlias = dict[str, str]
+
+_TINY = np.finfo(float).tiny
+_SHARES = np.linspace(0, 1, GRID)
 
 
 def _packed(numbers: Array) -> str:
-    return b64encode(numbers.astype(np.uint8).tobytes()).decode()
+    return b64encode(numbers.astype(np.int8).tobytes()).decode()
 
 
-def coloured_map(colours: Array, strengths: Array) -> Map:
-    """A square of class codes, and of how strongly each shows, from 0 to 1."""
-    levels = np.nan_to_num(strengths).clip(0, 1) * 255
-    return {"size": len(colours), "colours": _packed(colours), "strengths": _packed(levels)}
+def _levels(values: Array) -> Array:
+    """Rounding up keeps the sign of a small positive value."""
+    return np.asarray(np.ceil(127 * np.nan_to_num(values).clip(-1, 1)))
 
 
-def signed_map(values: Array) -> Map:
-    """From -1, in the colour of class 0, to 1, in that of class 1."""
-    return coloured_map(values > 0, np.abs(values))
+def signed_maps(values: Array) -> list[Map]:
+    """For each column of (points, units): from -1, in the colour of class 0, to 1, in class 1's."""
+    return [{"levels": _packed(levels)} for levels in _levels(values).T]
 
 
 def coarse(values: Array) -> Array:
-    """From (GRID * GRID, units) to a small square for each unit."""
-    return values.reshape(GRID, GRID, -1)[::STRIDE, ::STRIDE].transpose(2, 0, 1)
+    """Of (GRID * GRID, units), the points of a unit's small map."""
+    return values.reshape(GRID, GRID, -1)[::STRIDE, ::STRIDE].reshape(-1, values.shape[1])
 
 
 def unit_maps(values: Array, bounded: bool = False) -> list[Map]:
     """Unless they are `bounded` by 1, each unit's values are shown relative to its largest."""
-    squares = coarse(values)
-    if not bounded:
-        squares = squares / np.fmax(np.abs(squares).max(axis=(1, 2), keepdims=True), 1e-300)
-    return [signed_map(square) for square in squares]
+    values = coarse(values)
+    return signed_maps(values if bounded else values / np.fmax(np.abs(values).max(axis=0), _TINY))
+
+
+def class_unit_maps(outputs: Array) -> list[Map]:
+    """Each output unit, in the colour of its class."""
+    if outputs.shape[1] == 1:
+        return [class_map(coarse(outputs))]
+    return [
+        {"levels": _packed(levels), "classes": _packed(np.full(len(levels), code))}
+        for code, levels in enumerate(_levels(coarse(outputs)).T)
+    ]
 
 
 def class_map(outputs: Array) -> Map:
-    """The chosen class at each point of (GRID * GRID, outputs), as strong as its lead."""
-    outputs = outputs.reshape(GRID, GRID, -1)
-    if outputs.shape[2] == 1:
-        return signed_map(2 * outputs[..., 0] - 1)
-    ranked = np.sort(outputs, axis=2)
-    return coloured_map(outputs.argmax(axis=2), ranked[..., -1] - ranked[..., -2])
+    """The chosen class at each point of (points, outputs), as strong as its lead."""
+    if outputs.shape[1] == 1:
+        return signed_maps(2 * outputs - 1 + _TINY)[0]  # A tie goes to class 1.
+    best, first, second = _best_two(outputs)
+    return {"levels": _packed(_levels(first - second)), "classes": _packed(best)}
 
 
 def boundaries(sums: Array) -> list[list[float]]:
     """Where the class changes, from the last layer's sums: x, y, x, y, ... in axis shares."""
-    sums = np.nan_to_num(sums).reshape(GRID, GRID, -1)
-    leads = [-sums[..., 0]]  # Negated, since a contour counts ties as below it.
-    if sums.shape[2] > 1:
-        ranked, best = np.sort(sums, axis=2), sums.argmax(axis=2)
-        leads = [
-            sums[..., code] - np.where(best == code, ranked[..., -2], ranked[..., -1])
-            for code in np.unique(best)
-        ]
-    across = np.linspace(0, 1, GRID)
-    return [
-        np.asarray(line).round(4).ravel().tolist()
-        for lead in leads
-        for line in contourpy.contour_generator(across, across[::-1], lead).lines(0)
-    ]
+    sums = np.nan_to_num(sums)
+    leads = [-sums[:, 0]]  # Negated, since a contour counts ties as below it.
+    if sums.shape[1] > 1:
+        best, first, second = _best_two(sums)
+        chosen = np.flatnonzero(np.bincount(best))
+        leads = [sums[:, code] - np.where(best == code, second, first) for code in chosen]
+    return [line for lead in leads for line in _zero_lines(lead.reshape(GRID, GRID))]
+
+
+def _best_two(scores: Array) -> tuple[Array, Array, Array]:
+    """For each row: where its greatest score is, that score, and the next."""
+    best, others = scores.argmax(axis=1), scores.copy(order="F")
+    others[np.arange(len(best)), best] = -np.inf
+    return best, scores.max(axis=1), others.max(axis=1)
+
+
+def _zero_lines(square: Array) -> list[list[float]]:
+    lines = contourpy.contour_generator(_SHARES, _SHARES[::-1], square).lines(0)
+    return [np.asarray(line).round(4).ravel().tolist() for line in lines]

@@ -1,6 +1,8 @@
 """A network that the library's engine trains, a few epochs at a time."""
 
 import math
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,9 +48,29 @@ class NetworkRun(Run):
     def readings(self) -> list[Reading]:
         return self._readings
 
-    def wrong(self, rows: Array) -> Array:
-        data = self.problem.data.take(rows)
-        return np.asarray(choose_labels(self.model.outputs(data.inputs)) != data.target.values)
+    def wrong(self) -> Array:
+        answers = choose_labels(self.model.network(self._shown_inputs))
+        return np.asarray(answers != self.problem.data.target.values[self.problem.shown])
+
+    def details(self) -> dict[str, Any]:
+        """(layer, unit) for each ReLU that is off on every training row."""
+        if self.settings.activation != "relu" or not self.settings.hidden:
+            return {}
+        hidden = self.model.network.layer_outputs(self._training_inputs)[:-1]
+        dead = [
+            (layer, int(unit))
+            for layer, values in enumerate(hidden)
+            for unit in np.flatnonzero(~values.any(axis=0))
+        ]
+        return {"dead": dead}
+
+    @cached_property
+    def _shown_inputs(self) -> Array:
+        return self.model.encoding.encode(self.problem.data.take(self.problem.shown).inputs)
+
+    @cached_property
+    def _training_inputs(self) -> Array:
+        return self.model.encoding.encode(self.problem.training_data.inputs)
 
     def notice(self) -> Notice | None:
         if self.finished:

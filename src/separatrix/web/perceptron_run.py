@@ -39,10 +39,12 @@ class PerceptronRun(Run):
         super().__init__(problem, settings)
         data, train = problem.data, problem.split.train
         self._encoding = Encoding.fit(data, train, scale_inputs=False)
-        self._inputs = self._encoding.exact_inputs(data.inputs)
-        width = self._inputs.shape[1]
+        width = len(self._encoding.input_names)
         self._cells = len(train) * width
-        require_at_most(self._cells, limits.MAX_PERCEPTRON_CELLS, "cells for the perceptron rule")
+        what = "training rows times inputs for the perceptron rule"
+        advice = "Hold more rows out, or switch inputs off."
+        require_at_most(self._cells, limits.MAX_PERCEPTRON_CELLS, what, advice)
+        self._inputs = self._encoding.exact_inputs(data.inputs)
         self._rows = self._inputs.fractions(train).tolist()
         self._labels = data.target.values[train].tolist()
         self._next_row = 0
@@ -62,8 +64,8 @@ class PerceptronRun(Run):
         ]
         return [Reading(share, 1 - share) for share in shares]
 
-    def wrong(self, rows: Array) -> Array:
-        return np.asarray(self._wrong[rows])
+    def wrong(self) -> Array:
+        return np.asarray(self._wrong[self.problem.shown])
 
     def notice(self) -> Notice | None:
         if self.finished:

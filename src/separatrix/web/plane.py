@@ -7,7 +7,6 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
-from separatrix.web import limits
 from separatrix.web.columns import filled, following
 from separatrix.web.problem import Problem
 from separatrix.web.settings import DRAWING_EDGE
@@ -54,17 +53,16 @@ class Axis:
 class Plane:
     """With one input column, the upright axis is the target."""
 
-    def __init__(self, problem: Problem, drawn: bool = False) -> None:
+    def __init__(self, problem: Problem) -> None:
         source = self._source = problem.source
         plotted = problem.plotted(source.inputs)
         columns = plotted["x"], plotted.get("y", source.target)
         self.x, self.y = (
-            Axis(column.name, -DRAWING_EDGE, DRAWING_EDGE) if drawn else Axis.of(column)
+            Axis(column.name, -DRAWING_EDGE, DRAWING_EDGE) if problem.is_drawn else Axis.of(column)
             for column in columns
         )
         self.shows_curve = "y" not in plotted and not source.labels
-        shuffled = np.random.default_rng(0).permutation(source.rows)
-        self.rows = np.sort(shuffled[: limits.MAX_POINTS_SHOWN])
+        self.rows = problem.shown
         self.held_out = np.isin(self.rows, problem.split.test)
         self._places = [
             axis.shares(filled(column)[self.rows])

@@ -8,6 +8,7 @@ import numpy as np
 from separatrix.core.dataset import Column, Dataset
 from separatrix.core.errors import InputError
 from separatrix.training.splits import Split, can_hold_out, deal
+from separatrix.web import limits
 from separatrix.web.columns import telling_pair
 from separatrix.web.features import FEATURES
 from separatrix.web.settings import Settings
@@ -20,6 +21,8 @@ class Problem:
     original  as it was read
     source    with two classes, where the perceptron rule needs that
     data      with the columns that the network gets
+
+    `shown` holds the positions of the rows that the plot draws.
     """
 
     def __init__(self, source: Dataset, settings: Settings) -> None:
@@ -28,8 +31,11 @@ class Problem:
         if settings.mode == "perceptron":
             source = _two_classes(source, settings.positive)
         self.source = source
-        self.can_hold_out = settings.data != "drawn" and can_hold_out(source)
+        self.is_drawn = settings.data == "drawn"
+        self.can_hold_out = not self.is_drawn and can_hold_out(source)
         self.split = _split(source, settings) if self.can_hold_out else Split.whole(source)
+        shuffled = np.random.default_rng(0).permutation(source.rows)
+        self.shown = np.sort(shuffled[: limits.MAX_POINTS_SHOWN])
         count = len(source.inputs)
         usual = telling_pair(source, self.split.train) if count > 2 else (0, 1)
         wanted = (position for position in (*settings.axes, *usual) if position < count)

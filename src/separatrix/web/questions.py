@@ -14,7 +14,7 @@ from separatrix.core.wording import counted, percent
 from separatrix.training.engine import work_of
 from separatrix.training.plan import make_plan
 from separatrix.views import diagnosis_words as words
-from separatrix.web.jobs import Message
+from separatrix.web.messages import Message
 from separatrix.web.problem import Problem
 from separatrix.web.settings import TRAINING, Settings, as_text
 

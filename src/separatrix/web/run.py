@@ -8,6 +8,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.core.model import Model
 from separatrix.core.network import Network
+from separatrix.web import limits
 from separatrix.web.problem import Problem
 from separatrix.web.settings import Settings
 
@@ -62,8 +63,14 @@ class Run(ABC):
         self._retune()
         self.log.append(("retune", changes))
 
+    def look_along(self, settings: Settings) -> None:
+        """Plot other columns. Without derived features, that changes nothing that is learned."""
+        self.problem, self.settings = Problem(self.problem.original, settings), settings
+
     def set_weight(self, layer: int, unit: int, source: int | None, value: float) -> None:
         """Positions count from 0. With no source, it is the unit's bias."""
+        if not abs(value) <= limits.LARGEST_WEIGHT:
+            raise InputError(f"A weight can be {limits.LARGEST_WEIGHT:,.0f} in size at most.")
         layers = list(self.model.network.layers)
         units, sources = layers[layer].weights.shape if 0 <= layer < len(layers) else (0, 0)
         if not (0 <= unit < units and 0 <= (source or 0) < sources):
@@ -79,24 +86,24 @@ class Run(ABC):
             ("set_weight", {"layer": layer, "unit": unit, "source": source, "value": value})
         )
 
+    @abstractmethod
     def affordable(self, steps: int) -> int:
         """As many of these steps as fit in one frame, and at least one."""
-        return steps
 
     @abstractmethod
     def readings(self) -> list[Reading]:
         """On the training rows, and then on the held-out rows if there are any."""
 
     @abstractmethod
-    def wrong(self, rows: Array) -> Array:
-        """For each of these rows, whether its class is missed."""
+    def wrong(self) -> Array:
+        """For each row that is shown, whether its class is missed."""
 
     @abstractmethod
     def notice(self) -> Notice | None: ...
 
+    @abstractmethod
     def details(self) -> dict[str, Any]:
         """What only this kind of run has to show."""
-        return {}
 
     @abstractmethod
     def _advance(self, steps: int) -> None: ...

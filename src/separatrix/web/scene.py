@@ -44,15 +44,13 @@ def _thumbnail(name: str) -> dict[str, Any]:
 
 def scene(run: Run, plane: Plane) -> dict[str, Any]:
     problem = run.problem
-    source, target = problem.source, problem.source.target
+    source, target = problem.source, problem.source.target.values
     return {
         "name": source.name,
         "task": source.task,
-        "target": target.name,
+        "target": source.target.name,
         "labels": list(map(str, source.labels)),
-        "range": None
-        if source.labels
-        else [float(target.values.min()), float(target.values.max())],
+        "range": None if source.labels else [float(target.min()), float(target.max())],
         "columns": [column.name for column in source.inputs],
         "classChoices": list(map(str, problem.original.labels)),
         "rows": {"train": len(problem.split.train), "test": len(problem.split.test)},

@@ -7,6 +7,7 @@ from separatrix.core.dataset import Column, Dataset
 from separatrix.core.encoding import Encoding
 from separatrix.core.errors import InputError
 from separatrix.readers.data import load_dataset
+from separatrix.web.columns import cells
 from separatrix.web.features import FEATURES
 from separatrix.web.run import Run
 from separatrix.web.settings import Settings
@@ -54,43 +55,34 @@ main()
 
 def script(run: Run) -> str:
     """One call of `train` where that makes the same network, and else a replay of the run."""
-    return _train_script(run) if _train_repeats(run) else _replay_script(run)
+    reading = _reading_that_repeats(run)
+    return _replay_script(run) if reading is None else _train_script(run, reading)
 
 
-def cells(column: Column) -> list[Any]:
-    """A column's own labels or numbers, with None for a gap."""
-    values = column.values.tolist()
-    if column.categories:
-        return [(*column.categories, None)[code] for code in values]
-    return [value if value == value else None for value in values]
-
-
-def _train_repeats(run: Run) -> bool:
-    """It does not after a change in mid-run, or if the training rows lack some category."""
+def _reading_that_repeats(run: Run) -> dict[str, Any] | None:
+    """None after a change in mid-run, or if the training rows lack some category."""
     if run.settings.mode != "network" or [name for name, _ in run.log] != ["advance"]:
-        return False
-    data, scale = run.problem.training_data, run.settings.scale
+        return None
+    scale = run.settings.scale
     try:
-        reread = load_dataset(_table((*data.inputs, data.target)), **_reading(data))
+        reading, reread = _reread(run.problem.training_data)
     except InputError:
-        return False
-    return Encoding.fit(reread, scale_inputs=scale, scale_target=scale) == run.model.encoding
+        return None
+    encoding = Encoding.fit(reread, scale_inputs=scale, scale_target=scale)
+    return reading if encoding == run.model.encoding else None
 
 
-def _train_script(run: Run) -> str:
-    problem, data = run.problem, run.problem.training_data
+def _train_script(run: Run, reading: Mapping[str, Any]) -> str:
+    problem = run.problem
     source = problem.source.take(problem.split.train)
     used = {*problem.kept, *(problem.axes if problem.features else ())}
     columns = [*(source.inputs[j] for j in sorted(used)), source.target]
     unused = [source.inputs[j].name for j in sorted(used - set(problem.kept))]
+    training = run.settings.training.items()
     options = {
-        **_reading(data),
+        **reading,
         **({"drop": unused} if unused else {}),
-        **{
-            name: value
-            for name, value in run.settings.training.items()
-            if value or name not in _OFF
-        },
+        **{name: value for name, value in training if value or name not in _OFF},
         "epochs": run.steps,
     }
     return _TRAIN.format(
@@ -121,36 +113,32 @@ def _feature_lines(run: Run) -> str:
 def _replay_script(run: Run) -> str:
     settings, source = run.first_settings.differences(Settings()), run.problem.original
     is_own = run.settings.data in ("given", "upload")
-    if is_own:
-        settings["data"] = "given"
     calls = (f"    run.{name}({_keywords(arguments)})\n" for name, arguments in run.log)
     return _REPLAY.format(
         imports="import separatrix as sx\n" if is_own else "",
         settings=_keyword_lines(settings),
-        given=f", sx.read(ROWS, {_keywords(_reading(source))})" if is_own else "",
+        given=f", sx.read(ROWS, {_keywords(_reread(source)[0])})" if is_own else "",
         calls="".join(calls),
         rows=f"\n{_rows((*source.inputs, source.target))}\n" if is_own else "",
     )
 
 
-def _reading(data: Dataset) -> dict[str, Any]:
-    """The options that make a reader take the columns as they are."""
+def _reread(data: Dataset) -> tuple[dict[str, Any], Dataset]:
+    """The options that make a reader take the columns as they are, and what it then reads."""
     options: dict[str, Any] = {"target": data.target.name, "task": data.task}
     if categorical := [column.name for column in data.inputs if column.categories]:
         options["categorical"] = categorical
-    table = _table((*data.inputs, data.target))
-    found = {column.name for column in load_dataset(table, **options).inputs}
+    table = {column.name: cells(column) for column in (*data.inputs, data.target)}
+    reread = load_dataset(table, **options)
+    found = {column.name for column in reread.inputs}
     if left_out := [column.name for column in data.inputs if column.name not in found]:
         options["keep"] = left_out
-    return options
-
-
-def _table(columns: Iterable[Column]) -> dict[str, list[Any]]:
-    return {column.name: cells(column) for column in columns}
+        reread = load_dataset(table, **options)
+    return options, reread
 
 
 def _rows(columns: Iterable[Column]) -> str:
-    lines = (f"    {name!r}: {values!r},\n" for name, values in _table(columns).items())
+    lines = (f"    {column.name!r}: {cells(column)!r},\n" for column in columns)
     return f"ROWS = {{\n{''.join(lines)}}}"
 
 

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 from urllib.parse import urlencode
 
+from separatrix.core.dataset import Task
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.network import HiddenActivation
 from separatrix.core.options import TrainingOptions
@@ -24,7 +25,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "activation": tuple(name for name in get_args(HiddenActivation) if name != "step"),
     "optimizer": ("adam", "sgd", "rmsprop"),
     "init": get_args(Init),
-    "task": ("", "classification", "regression"),
+    "task": ("", *get_args(Task)),
 }
 # These can change in mid-run. Any other change starts the run again.
 TUNABLE = ("lr", "batch_size", "l1", "l2", "momentum", "dropout", "rate")
@@ -60,7 +61,7 @@ class Settings:
     test: int = 30
     shuffle: int = 0
     target: str = ""
-    task: str = ""
+    task: Task | Literal[""] = ""
     points: tuple[Point, ...] = ((-1.0, -1.0, 0), (1.0, 1.0, 1))
     bits: str = "0110"
     axes: tuple[int, ...] = ()

@@ -1,7 +1,6 @@
 """From the `data` setting to rows: the gallery, drawn points, a truth table or a user's file."""
 
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
@@ -10,34 +9,12 @@ from separatrix.core.dataset import Column, Dataset
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows
 from separatrix.readers.data import load_dataset
-from separatrix.readers.options import DataOptions
-from separatrix.readers.roles import to_dataset
-from separatrix.readers.table import Table, quoted
+from separatrix.readers.table import quoted
 from separatrix.training.plan import input_width
 from separatrix.web import gallery, limits
 from separatrix.web.settings import Settings
 
 DRAWN_LABELS = tuple(ascii_uppercase[: limits.MAX_DRAWN_CLASSES])
-
-
-@dataclass(frozen=True, eq=False)
-class Upload:
-    """A file that the browser sent. Its name is only ever shown, and never opened."""
-
-    table: Table
-
-    @classmethod
-    def read(cls, name: str, content: bytes) -> "Upload":
-        from separatrix.readers.table_file import read_table_bytes
-
-        require_at_most(len(content), limits.MAX_UPLOAD_BYTES, "bytes in an upload")
-        return cls(read_table_bytes(content, name, {}))
-
-    def dataset(self, target: str, task: str) -> Dataset:
-        options = DataOptions(target=target) if target else DataOptions()
-        if task:
-            options["task"] = "regression" if task == "regression" else "classification"
-        return to_dataset(replace(self.table, notes=deepcopy(self.table.notes)), options)
 
 
 def truth_table(bits: str) -> TruthTable:
@@ -48,14 +25,12 @@ def truth_table(bits: str) -> TruthTable:
     )
 
 
-def source_data(
-    settings: Settings, given: Dataset | None = None, upload: Upload | None = None
-) -> Dataset:
+def source_data(settings: Settings, own: Dataset | None = None) -> Dataset:
     match settings.data:
-        case "given" if given is not None:
-            return given
-        case "upload" if upload is not None:
-            return upload.dataset(settings.target, settings.task)
+        case "given" | "upload":
+            if own is None:
+                raise InputError("A link cannot hold your file. Load the file again.")
+            return own
         case "drawn":
             return _drawn(settings)
         case "table":

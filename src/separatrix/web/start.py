@@ -6,11 +6,10 @@ from separatrix.web.perceptron_run import PerceptronRun
 from separatrix.web.problem import Problem
 from separatrix.web.run import Run
 from separatrix.web.settings import Settings
-from separatrix.web.sources import Upload, source_data
+from separatrix.web.sources import source_data
 
 
-def start_run(
-    settings: Settings, given: Dataset | None = None, upload: Upload | None = None
-) -> Run:
-    problem = Problem(source_data(settings, given, upload), settings)
+def start_run(settings: Settings, own: Dataset | None = None) -> Run:
+    """`own` is the user's data, for settings that choose it."""
+    problem = Problem(source_data(settings, own), settings)
     return (PerceptronRun if settings.mode == "perceptron" else NetworkRun)(problem, settings)

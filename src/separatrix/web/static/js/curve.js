@@ -5,7 +5,7 @@ import { brief, roundNumbers, whole } from "./format.js";
 import { INK } from "./paint.js";
 import { latest, on } from "./server.js";
 
-const MAX_POINTS = 800;
+const MAX_POINTS = 400;
 const STYLES = [{ colour: INK, dashes: [] }, { colour: "#8a939e", dashes: [4, 3] }];
 let history = [];
 

@@ -9,10 +9,10 @@ const slider = (name) => document.querySelector(`[name=${name}]`);
 
 function thumbnail(name, shape) {
   const canvas = html("canvas");
-  const radius = shape.points.x.length < 10 ? 5 : 1.5;
-  paintPoints(blank(canvas, THUMBNAIL_SIZE, THUMBNAIL_SIZE), shape, radius, () => "");
-  const onclick = () => set({ data: name });
-  return html("button", { title: name, "aria-label": name, "data-data": name, onclick }, canvas);
+  const isGate = shape.points.x.length === 4;
+  paintPoints(blank(canvas, THUMBNAIL_SIZE, THUMBNAIL_SIZE), shape, isGate ? 5 : 1.5, () => "");
+  const attributes = { title: name, "aria-label": name, "data-data": name, onclick: () => set({ data: name }) };
+  return html("button", attributes, canvas, isGate && html("span", {}, name));
 }
 
 on("catalogue", ({ shapes }) => {

@@ -119,7 +119,7 @@ on("frame", (frame) => {
   if (builtFor !== latest.scene) build((builtFor = latest.scene), frame);
 });
 
-on("paint", ({ layers, dead }) => {
+on("paint", ({ layers, dead = [] }) => {
   const deadIds = dead.map((place) => unitId(...place));
   layers.forEach(({ maps }, layer) =>
     maps.forEach((map, unit) => {

@@ -1,6 +1,6 @@
 // Numbers and names, as people read them.
 
-export const whole = (number) => number.toLocaleString("en-US");
+export const whole = new Intl.NumberFormat("en-US").format;
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const minus = (text) => text.replace(/^-/, "−");
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;

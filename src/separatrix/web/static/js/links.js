@@ -3,15 +3,18 @@ import { $ } from "./dom.js";
 import { brief } from "./format.js";
 import { inspect, inspected, sourceName, unitId, unitName } from "./inspector.js";
 import { INK, blank, signColour } from "./paint.js";
+import { isPlaying } from "./player.js";
 import { latest, on, repaint } from "./server.js";
 
 const REACH = 9;
+const FINEST_PIXELS = 0.3;
 const canvas = $("links");
 let links;
 let pointedAt;
+let paintedWith;
 
 export function forgetLinks() {
-  links = pointedAt = undefined;
+  links = pointedAt = paintedWith = undefined;
   repaint();
 }
 
@@ -45,21 +48,30 @@ function layOut(layers) {
 
 const weightOf = ({ layer, unit, source }) => latest.frame.layers[layer].weights[unit][source];
 
+/** From -1 to 1. */
+const signedSize = (weight) => weight / (Math.abs(weight) + 2);
+
 on("paint", ({ layers }) => {
   links ??= layOut(layers);
-  const { context } = blank(canvas);
   const chosen = inspected();
   const widest = links.length > 150 ? 3 : 6;
+  const isOneUnit = layers.length === 1 && layers[0].biases.length === 1;
+  // Curves are the dearest thing on the page, so in play they wait for a change that can be seen.
+  const looksTheSame = (link) => widest * Math.abs(signedSize(weightOf(link)) - link.painted) < FINEST_PIXELS;
+  const sameMarks = paintedWith && paintedWith.chosen === chosen && paintedWith.pointedAt === pointedAt;
+  if (isPlaying() && !isOneUnit && sameMarks && links.every(looksTheSame)) return;
+  paintedWith = { chosen, pointedAt };
+  const { context } = blank(canvas);
   for (const link of links) {
-    const weight = weightOf(link);
-    const size = Math.abs(weight) / (Math.abs(weight) + 2);
+    link.painted = signedSize(weightOf(link));
+    const size = Math.abs(link.painted);
     const aside = chosen && (chosen.layer !== link.layer || chosen.unit !== link.unit);
     context.globalAlpha = link === pointedAt ? 1 : aside ? 0.12 : 0.35 + 0.6 * size;
     context.lineWidth = 0.8 + widest * size + 2 * (link === pointedAt);
-    context.strokeStyle = weight ? signColour(weight) : "#888";
+    context.strokeStyle = size ? signColour(link.painted) : "#888";
     context.stroke(link.path);
   }
-  if (layers.length === 1 && layers[0].biases.length === 1) paintWeights(context, layers[0]);
+  if (isOneUnit) paintWeights(context, layers[0]);
 });
 
 /** A single unit has room for its numbers. */

@@ -18,11 +18,9 @@ export const classColour = (code) => latest.catalogue.colours[code % channels.le
 export const classMarker = (code) => MARKERS[Math.floor(code / channels.length)];
 export const signColour = (number) => classColour(number > 0 ? 1 : 0);
 
-/** From the negative colour at -1, through white, to the positive one at 1. */
-function shadeColour(shade) {
-  const mixed = channels[shade > 0 ? 1 : 0].map((full) => 255 - (255 - full) * Math.abs(shade));
-  return `rgb(${mixed.map(Math.round)})`;
-}
+/** Red, green and blue, from white at a share of 0 to the class's colour at 1. */
+const tint = (code, share) => channels[code % channels.length].map((full) => Math.round(255 - (255 - full) * share));
+const shadeColour = (shade) => `rgb(${tint(Number(shade > 0), Math.abs(shade))})`;
 
 /** A cleared context that draws in CSS pixels, sharply. */
 export function blank(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
@@ -36,18 +34,36 @@ export function blank(canvas, width = canvas.clientWidth, height = canvas.client
   return { context, width, height };
 }
 
+const SIGNED = 255;
+const palettes = new Map();
+const images = new Map();
+
+/** Pixels by class and level, at 256 × class + level. Under the class SIGNED, a level's sign picks the colour. */
+function paletteFor(opacity, flat) {
+  const key = `${opacity} ${flat}`;
+  if (!palettes.has(key)) {
+    const bytes = new Uint8ClampedArray(4 * 256 * 256).fill(255);
+    for (const code of [...Array(channels.length * MARKERS.length).keys(), SIGNED]) {
+      for (let level = -127; level <= 127; level++) {
+        const colour = code === SIGNED ? Number(level > 0) : code;
+        bytes.set(tint(colour, opacity * (flat ? 1 : Math.abs(level) / 127)), 4 * (256 * code + (level & 255)));
+      }
+    }
+    palettes.set(key, new Uint32Array(bytes.buffer));
+  }
+  return palettes.get(key);
+}
+
 /** One pixel for each value. The browser smooths the map as it scales it up. */
 export function paintMap(canvas, map, { opacity = 1, flat = false } = {}) {
-  const size = map?.size ?? 1;
+  const [levels, classes] = [atob(map.levels), map.classes && atob(map.classes)];
+  const size = Math.sqrt(levels.length);
   if (canvas.width !== size) canvas.width = canvas.height = size;
-  const image = new ImageData(size, size);
-  const [colours, strengths] = map ? [atob(map.colours), atob(map.strengths)] : ["", ""];
-  const pixels = image.data;
-  for (let i = 0; i < colours.length; i++) {
-    const colour = channels[colours.charCodeAt(i) % channels.length];
-    const share = opacity * (flat ? 1 : strengths.charCodeAt(i) / 255);
-    for (let c = 0; c < 3; c++) pixels[4 * i + c] = 255 - (255 - colour[c]) * share;
-    pixels[4 * i + 3] = 255;
+  if (!images.has(size)) images.set(size, new ImageData(size, size));
+  const [image, palette] = [images.get(size), paletteFor(opacity, flat)];
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let i = 0; i < pixels.length; i++) {
+    pixels[i] = palette[256 * (classes ? classes.charCodeAt(i) : SIGNED) + levels.charCodeAt(i)];
   }
   canvas.getContext("2d").putImageData(image, 0, 0);
 }

@@ -1,16 +1,23 @@
 // Play, pause, step and reset, by button and by key.
 import { $ } from "./dom.js";
-import { isIdle, latest, on, send, set } from "./server.js";
+import { isIdle, latest, on, repaint, send, set } from "./server.js";
 
 const SLOW_MILLISECONDS = 400;
 let playing = false;
 let lastStepAt = 0;
+let nextTick;
 let mode = "network";
 
+export const isPlaying = () => playing;
+
 export function setPlaying(wanted) {
+  if (wanted === playing) return;
   playing = wanted;
   document.body.classList.toggle("playing", playing);
   $("play").setAttribute("aria-label", playing ? "Pause" : "Play");
+  cancelAnimationFrame(nextTick);
+  if (playing) tick();
+  else repaint();
 }
 
 const restart = () => set({}, true);
@@ -38,10 +45,13 @@ function stepIfDue() {
   send({ do: "advance", steps: slow ? 1 : Number($("speed").value) });
 }
 
-on("tick", () => {
+// It runs before the refresh's painting, so the server works on one frame while the last is painted.
+function tick() {
+  nextTick = requestAnimationFrame(tick);
   due = true;
   stepIfDue();
-});
+}
+
 on("idle", stepIfDue);
 
 on("frame", ({ finished }) => finished && setPlaying(false));

@@ -100,7 +100,9 @@ function paintMarks({ context, width, height }, frame) {
 
 on("paint", (frame) => {
   const opacity = latest.scene.range ? 0.85 : 0.42;
-  paintMap($("map"), previewed ? previewed.map(frame) : frame.map, { opacity, flat: $("flat").checked });
+  const map = previewed ? previewed.map(frame) : frame.map;
+  if (map) paintMap($("map"), map, { opacity, flat: $("flat").checked });
+  else blank($("map"), 1, 1);
   const surface = blank($("marks"));
   surface.context.strokeStyle = INK;
   paintLines(surface, previewed ? [] : frame.lines);

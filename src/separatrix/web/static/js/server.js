@@ -37,6 +37,7 @@ function sendNext() {
   busy = waiting.length > 0;
   if (!busy) return announce("idle");
   const { changes, ...command } = waiting.shift();
+  announce("sent", command);
   if (changes) {
     command.texts = Object.fromEntries(Object.entries(changes).map(([k, v]) => [k, asText(v)]));
   }
@@ -51,19 +52,20 @@ function receive(message) {
   if (message.type === "scene") delete latest.frame;
   latest[message.type] = message;
   announce(message.type, message);
+  if (message.type === "frame") repaint();
   if (message.type === "ready" || message.type === "catalogue") sendNext();
 }
 
-let painted;
-function paint() {
-  requestAnimationFrame(paint);
-  // The next frame is asked for first, so that the server works while this one is painted.
-  announce("tick");
-  if (latest.frame && latest.frame !== painted) announce("paint", (painted = latest.frame));
-}
+let paintIsDue = false;
 
+/** Paint the latest frame at the next screen refresh, however often this is asked before then. */
 export function repaint() {
-  painted = null;
+  if (paintIsDue) return;
+  paintIsDue = true;
+  requestAnimationFrame(() => {
+    paintIsDue = false;
+    if (latest.frame) announce("paint", latest.frame);
+  });
 }
 
 export function connect() {
@@ -73,5 +75,6 @@ export function connect() {
     busy = true;
     announce("closed", event.reason);
   };
-  requestAnimationFrame(paint);
+  // A page that the Back button revives has lost its socket.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
