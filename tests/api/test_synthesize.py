@@ -131,6 +131,20 @@ def test_bad_keywords_are_refused(keywords):
         synthesize("xor", **keywords)
 
 
+def test_ctrl_c_during_the_last_check_keeps_the_network(monkeypatch):
+    module, calls = sys.modules[synthesize.__module__], []
+
+    def interrupted_once(network, table):
+        calls.append(network)
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+        return computes(network, table)
+
+    monkeypatch.setattr(module, "is_right", interrupted_once)
+    result = synthesize("xor")
+    assert result.interrupted and result.network is calls[1]
+
+
 def test_a_large_lookup_network_is_refused():
     with pytest.raises(LimitError, match="4,096"):
         synthesize("parity:13", method="lookup")

@@ -12,11 +12,11 @@ from separatrix.core.truth_table import TruthTable
 from separatrix.exporters.files import check_output
 from separatrix.readers.boolean_function import load_boolean_function
 from separatrix.readers.options import DataOptions
+from separatrix.representation.linear.work import within
 from separatrix.representation.synthesis.activations import convert, is_right
 from separatrix.representation.synthesis.circuit import Circuit
-from separatrix.representation.synthesis.lookup import Learning, learned_lookup, lookup_circuit
+from separatrix.representation.synthesis.lookup import Learning, taught_lookup
 from separatrix.representation.synthesis.search import DEFAULT_WORK, Search
-from separatrix.representation.synthesis.witness import step_lower_bound
 
 _LOOKUP_BOUND_WORK = 200_000_000
 
@@ -64,16 +64,31 @@ def synthesize(
     spending = Budget(DEFAULT_WORK if method == "auto" else _LOOKUP_BOUND_WORK, budget)
     function = load_boolean_function(data, y, **options)
     table = function.table
+    search = Search(table, spending, int(seed))
     learning: tuple[Learning, ...] = ()
     if method == "auto":
-        search = Search(table, spending, int(seed))
-        circuit, bound = search.run(), search.best.bound
+        circuit = search.run()
     else:
-        circuit, learning = learned_lookup(table) if learn else (lookup_circuit(table), ())
-        bound = step_lower_bound(table, spending)
-    network = _checked_network(circuit, table, activation)
+        circuit, learning = taught_lookup(table, learn)
+        with within(spending):
+            search.raise_bound()
+    try:
+        network = _checked_network(circuit, table, activation)
+    except KeyboardInterrupt:
+        if spending.interrupted:
+            raise
+        # The first Ctrl-C must not cost the whole search, even if that had just ended.
+        spending.interrupt()
+        network = _checked_network(circuit, table, activation)
     result = Synthesis(
-        function, method, activation, network, circuit, bound, learning, spending.interrupted
+        function,
+        method,
+        activation,
+        network,
+        circuit,
+        search.best.bound,
+        learning,
+        spending.interrupted,
     )
     if out is not None:
         result.save(out)

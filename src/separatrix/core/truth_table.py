@@ -54,6 +54,19 @@ def all_rows(inputs: int) -> Array:
     return np.ascontiguousarray(np.unpackbits(numbers, axis=1)[:, 32 - inputs :])
 
 
+def row_keys(bits: Array) -> Array:
+    """One value for each row of 0s and 1s, to sort or compare rows by.
+
+    Keys run in counting order. Up to 64 columns, a key is the number that the row spells.
+    """
+    packed = np.packbits(bits, axis=1)
+    if packed.shape[1] > 8:
+        return np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]
+    words = np.zeros((len(bits), 8), np.uint8)
+    words[:, : packed.shape[1]] = packed
+    return words.view(">u8")[:, 0] >> np.uint64(64 - bits.shape[1])
+
+
 def numbered_inputs(count: int) -> tuple[str, ...]:
     """Names for inputs that have none: x1, x2, ..."""
     return tuple(f"x{i + 1}" for i in range(count))

@@ -9,7 +9,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column
 from separatrix.core.errors import InputError
-from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows, numbered_outputs
+from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows, numbered_outputs, row_keys
 from separatrix.readers.array_cells import CheckedFloats, TypedCells
 from separatrix.readers.labels import truth_value
 from separatrix.readers.options import DataOptions
@@ -113,9 +113,7 @@ def _bits(cells: Cells, output: bool) -> Array:
 
 def _merge_equal_rows(name: str, rows: Array, values: Array) -> tuple[Array, Array]:
     """Each row once, in counting order."""
-    packed = np.ascontiguousarray(np.packbits(rows, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    _, firsts, groups = np.unique(row_keys(rows), return_index=True, return_inverse=True)
     merged = np.full((len(firsts), values.shape[1]), DONT_CARE, np.int8)
     np.maximum.at(merged, groups, values)
     clashes = np.argwhere((values == 0) & (merged[groups] == 1))

@@ -18,6 +18,7 @@ from separatrix.core.truth_table import (
     numbered_inputs,
     numbered_outputs,
     require_table_fits,
+    row_keys,
 )
 
 MAX_PLA_COLUMNS = 100_000
@@ -184,9 +185,7 @@ def _mark_listed_rows(patterns: Array, marks: Array, dashes: list[int]) -> tuple
     for cube in np.flatnonzero(dashes):
         span = slice(ends[cube] - sizes[cube], ends[cube])
         rows[span, patterns[cube] == ord("-")] = all_rows(dashes[cube])
-    packed = np.packbits(rows, axis=1)
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    _, first, position = np.unique(keys, return_index=True, return_inverse=True)
+    _, first, position = np.unique(row_keys(rows), return_index=True, return_inverse=True)
     united = np.zeros((len(first), marks.shape[1]), np.uint8)
     np.bitwise_or.at(united, position, np.repeat(marks, sizes, axis=0))
     listed = united.any(axis=1)

@@ -46,6 +46,43 @@ def test_parity_is_found_in_a_sample_of_many_inputs():
     assert width_of(table, NO_WORK) == 5
 
 
+@pytest.mark.parametrize("operation", [np.add, np.subtract])
+def test_an_adder_takes_three_units_a_bit_in_any_order_of_inputs(operation):
+    numbers, order = np.arange(4**7), np.random.default_rng(0).permutation(14)
+    results = operation(numbers >> 7, numbers & 127)[:, None] >> np.arange(8) & 1
+    assert width_of(table_of(all_rows(14)[:, order], results), NO_WORK) <= 3 * 7
+
+
+def test_what_holds_on_a_sample_is_not_taken_for_the_whole():
+    rows = all_rows(14)
+    outputs = np.column_stack([rows[:, :3].sum(axis=1) >= 2, rows[:, 3:6].sum(axis=1) % 2])
+    outputs[-1] ^= 1
+    table = table_of(rows, outputs)
+    assert computes(Search(table, Budget(NO_WORK)).run().to_network(), table)
+
+
+def test_no_network_has_more_units_than_the_table_has_rows():
+    assert width_of(random_function(6, outputs=60), NO_WORK) == 64
+
+
+class WorkAsClock(Budget):
+    """A budget of seconds that runs out at the same point on a busy machine."""
+
+    @property
+    def used(self):
+        return self.spent / self.work
+
+
+def test_the_deadline_ends_a_long_step():
+    # It falls while the local search covers its wrong rows with cubes.
+    table, budget = random_function(14, outputs=2), WorkAsClock(1e12, seconds=1)
+    search = Search(table, budget)
+    next(search.improvements())
+    budget.work = budget.spent + 6.5e8
+    assert computes(search.run().to_network(), table)
+    assert budget.spent < budget.work + 1e7
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_three_planted_units_take_at_most_four(seed):
     first_at_most(planted(11, 3, seed), 4, 5e9)
@@ -78,8 +115,8 @@ def test_counting_work_gives_the_same_small_weights_each_time():
 def test_cubes_right_any_network(seed):
     table, rng = random_function(7, 3, seed, (0, 1, -1)), np.random.default_rng(seed)
     hidden, outputs = rng.integers(-5, 6, (seed, 8)), rng.integers(-9, 10, (3, seed + 1))
-    assert computes(Cubes(table, 999, Budget(1)).patched(hidden, outputs).to_network(), table)
-    assert Cubes(table, 3, Budget(1)).patched(hidden, outputs) is None
+    assert computes(Cubes(table, 999, Budget(1).spend).patched(hidden, outputs).to_network(), table)
+    assert Cubes(table, 3, Budget(1).spend).patched(hidden, outputs) is None
 
 
 def test_ctrl_c_keeps_the_best_so_far():

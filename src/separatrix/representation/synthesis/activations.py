@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from separatrix.checks.network import wrong_rows
+from separatrix.checks.whole_steps import computes_table, float_layers
 from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Activation, Layer, Network
@@ -21,6 +22,7 @@ RECTIFIERS = frozenset({"relu", "leaky-relu", "gelu"})
 
 _SMOOTH = frozenset({"sigmoid", "tanh", "gelu"})
 _GAINS = tuple(2**power for power in range(1, 13))
+_FEW_ROWS = 1024
 _HALF = Fraction(1, 2)
 
 
@@ -78,7 +80,14 @@ def is_right(network: Network, table: TruthTable) -> bool:
     if network.architecture.widths[-1] > targets.shape[1]:
         cared = targets[:, 0] != DONT_CARE
         inputs, targets = inputs[cared], targets[cared, 0]
-    return not len(wrong_rows(network, ExactMatrix(inputs.astype(np.float32)), targets))
+    elif layers := float_layers(network):
+        return computes_table(layers, table)
+    # A gain that is too low mostly shows on a few rows already.
+    strides = (len(inputs) // _FEW_ROWS | 1, 1) if len(inputs) > 8 * _FEW_ROWS else (1,)
+    return not any(
+        len(wrong_rows(network, ExactMatrix(inputs[::k].astype(np.float32)), targets[::k]))
+        for k in strides
+    )
 
 
 def chained(stages: Sequence[Stage], last: Array) -> list[tuple[Array, Array]]:

@@ -9,8 +9,7 @@ from separatrix.checks.width import as_cube, changes_along, edge_bound, pattern_
 from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.evidence import Basis
-from separatrix.core.truth_table import DONT_CARE, TruthTable
-from separatrix.representation.synthesis.reduction import sub_table
+from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows
 from separatrix.representation.synthesis.sat import MAX_SAT_OUTPUTS, MAX_SAT_ROWS
 
 _PART_INPUTS = (4, 5, 6, 7)
@@ -61,7 +60,8 @@ def hard_parts(table: TruthTable, budget: Budget) -> Iterator[tuple[TruthTable, 
         faces = {_random_face(table, size, rng) for _ in range(_DRAWS)}
         ranked = sorted(sorted(faces), key=lambda face: -_changes(cube, face).sum())
         for face in ranked[:_PARTS_OF_EACH_SIZE]:
-            yield _part(table, cube, np.array(face))
+            if _changes(cube, face).any():
+                yield _part(table, cube, face)
 
 
 def _random_face(table: TruthTable, size: int, rng: np.random.Generator) -> tuple[int, ...]:
@@ -71,18 +71,26 @@ def _random_face(table: TruthTable, size: int, rng: np.random.Generator) -> tupl
     return tuple(face.tolist())
 
 
+def _on_face(cube: Array, face: tuple[int, ...]) -> Array:
+    return cube[tuple(slice(None) if value == DONT_CARE else value for value in face)]
+
+
 def _changes(cube: Array, face: tuple[int, ...]) -> Array:
     """For each output, the edges of the face along which it changes."""
-    part = cube[tuple(slice(None) if value == DONT_CARE else value for value in face)]
+    part = _on_face(cube, face)
     edges = np.array([changes_along(part, axis) for axis in range(part.ndim - 1)])
     counts: Array = edges.reshape(-1, cube.shape[-1]).sum(axis=0)
     return counts
 
 
-def _part(table: TruthTable, cube: Array, face: Array) -> tuple[TruthTable, str]:
-    held = np.flatnonzero(face != DONT_CARE)
-    rows = (table.inputs[:, held] == face[held]).all(axis=1)
-    outputs = np.argsort(-_changes(cube, tuple(face)), kind="stable")[:MAX_SAT_OUTPUTS]
-    part = sub_table(table, rows, np.flatnonzero(face == DONT_CARE), outputs)
-    values = ", ".join(f"{table.input_names[i]} = {face[i]}" for i in held)
-    return part, f"even where {values}" if values else f"even for {len(outputs)} of the outputs"
+def _part(table: TruthTable, cube: Array, face: tuple[int, ...]) -> tuple[TruthTable, str]:
+    """The face's rows, with the outputs that change most on it."""
+    settings = list(zip(table.input_names, face, strict=True))
+    free = tuple(name for name, value in settings if value == DONT_CARE)
+    held = ", ".join(f"{name} = {value}" for name, value in settings if value != DONT_CARE)
+    chosen = np.argsort(-_changes(cube, face), kind="stable")[:MAX_SAT_OUTPUTS]
+    outputs = _on_face(cube, face).reshape(-1, cube.shape[-1])[:, chosen]
+    rows = (outputs != DONT_CARE).any(axis=1)
+    names = tuple(table.output_names[output] for output in chosen)
+    part = TruthTable(table.name, free, names, all_rows(len(free))[rows], outputs[rows])
+    return part, f"even where {held}" if held else f"even for {len(chosen)} of the outputs"

@@ -1,15 +1,16 @@
 """Step units with integer weights. A unit is a row of weights, with its bias last."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.blockwise import row_blocks
-from separatrix.core.exact import ExactMatrix
+from separatrix.core.budget import Budget
+from separatrix.core.exact import ExactMatrix, to_fraction
 from separatrix.core.network import Layer, Network, fires
 from separatrix.core.separation import Certificate
-from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.representation.separability import decide_separability
 
 _LARGEST_WEIGHTS_TO_TRY = (*range(1, 16), *range(16, 64, 4), *range(64, 257, 16))
@@ -41,7 +42,9 @@ class Circuit:
         return (self.hidden, self.outputs) if self.width else (self.outputs,)
 
     def to_network(self) -> Network:
-        return Network(tuple(Layer.exact(u[:, :-1], u[:, -1], "step") for u in self.layers))
+        # A wide circuit has millions of weights, and few different ones.
+        layers = map(np.frompyfunc(cache(to_fraction), 1, 1), self.layers)
+        return Network(tuple(Layer(units[:, :-1], units[:, -1], "step") for units in layers))
 
     def reading(self, positions: Array, inputs: int) -> "Circuit":
         """The same circuit, with its inputs at these positions among more."""
@@ -69,16 +72,12 @@ def output_sums(points: Array, hidden: Array, outputs: Array) -> Array:
     return np.concatenate([sums(firing(points[rows], hidden), outputs) for rows in blocks])
 
 
-def cared_rows(table: TruthTable, output: int) -> tuple[Array, Array]:
-    """The inputs on which one output matters, and whether it is 1 on them."""
-    cared = table.outputs[:, output] != DONT_CARE
-    return table.inputs[cared], table.outputs[cared, output] == 1
-
-
-def threshold_unit(points: Array, positive: Array) -> Array | Certificate:
+def threshold_unit(
+    points: Array, positive: Array, budget: Budget | None = None
+) -> Array | Certificate:
     """A unit with small weights that fires on just the positive points, or why there is none."""
     points = points.astype(float, copy=False)
-    answer = decide_separability(ExactMatrix(points), positive)
+    answer = decide_separability(ExactMatrix(points), positive, budget=budget)
     if isinstance(answer, Certificate):
         return answer
     return shortened(np.array([*answer.weights, answer.bias], dtype=object), points, positive)
@@ -95,7 +94,8 @@ def shortened(unit: Array, points: Array, positive: Array) -> Array:
     if positive.all() or not positive.any():
         return np.array([*(0,) * points.shape[1], 0 if positive.all() else -1], dtype=object)
     largest = abs(unit[:-1]).max()
-    tight = np.argsort(abs(sums(points, unit)), kind="stable")[:_TIGHTEST_ROWS]
+    count = min(len(points), _TIGHTEST_ROWS)
+    tight = np.argpartition(abs(sums(points, unit)), count - 1)[:count]
     for size in _LARGEST_WEIGHTS_TO_TRY:
         if size > largest:
             break

@@ -3,15 +3,15 @@
 A set of rows is one Python integer, so that each operation on sets is a single short loop in C.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from functools import reduce
+from itertools import accumulate
 from operator import and_, or_
 
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.core.budget import Budget
 from separatrix.core.network import fires
 from separatrix.core.truth_table import TruthTable
 from separatrix.representation.synthesis.circuit import Circuit, output_sums
@@ -35,56 +35,76 @@ class _Cube:
     unit: list[int]
 
 
+class _TooManyCubesError(Exception):
+    pass
+
+
 class Cubes:
-    """Finds AND units for one table, never more than `most` at a time."""
+    """Finds AND units for one table, never more than `most`. `spend` is told of all work."""
 
-    def __init__(self, table: TruthTable, most: int, budget: Budget) -> None:
-        self.table, self.most, self.budget = table, most, budget
+    def __init__(self, table: TruthTable, most: int, spend: Callable[[float], None]) -> None:
+        self._table, self._most, self._spend = table, most, spend
         self._every_row = (1 << len(table.inputs)) - 1
-        self._literals = [(as_bits(x == 0), as_bits(x == 1)) for x in table.inputs.T]
+        ones = [as_bits(column.copy()) for column in table.inputs.T]
+        self._literals = [(self._every_row ^ rows, rows) for rows in ones]
         self._set_work = 60 + len(table.inputs) // 30
-
-    def better_default(self, output: int) -> int:
-        """The value of an output whose opposite takes fewer cubes to cover."""
-        zeros, ones = (as_bits(self.table.outputs[:, output] == value) for value in (0, 1))
-        for_zeros = self._covering(zeros, ones)
-        for _ in islice(self._covering(ones, zeros), self.most):
-            if next(for_zeros, None) is None:
-                return 1
-        return 0
+        # Each cube so far, with the weight that it has in each output.
+        self._pool: dict[_Cube, dict[int, int]] = {}
 
     def patched(self, hidden: Array, outputs: Array) -> Circuit | None:
         """These units, and cubes that overrule them where they are wrong. None if too many."""
-        scores = output_sums(self.table.inputs, hidden, outputs)
-        self.budget.spend(len(scores) * (hidden.size + outputs.size) / 4)
-        pool: dict[_Cube, dict[int, int]] = {}
-        for output, (wanted, z) in enumerate(zip(self.table.outputs.T, scores.T, strict=True)):
-            for value in (0, 1):
-                wrong = (wanted == value) & (fires(z) != value)
-                cover = self._cover(as_bits(wrong), as_bits(wanted == 1 - value), list(pool))
-                if cover is None:
-                    return None
-                weight = -z[wrong].min(initial=0) if value else -z[wrong].max(initial=0) - 1
-                for cube in cover:
-                    pool.setdefault(cube, {})[output] = int(weight)
-        columns = np.zeros((len(outputs), len(pool)), outputs.dtype)
-        for column, weights in zip(columns.T, pool.values(), strict=True):
+        self._spend(len(self._table.inputs) * (hidden.size + outputs.size) / 4)
+        reads = outputs[:, :-1].any(axis=1)
+        scores = iter(output_sums(self._table.inputs, hidden, outputs[reads]).T)
+        biases = outputs[:, -1].copy()
+        try:
+            for output, wanted in enumerate(map(np.copy, self._table.outputs.T)):
+                if reads[output]:
+                    self._overrule(output, wanted, next(scores))
+                else:
+                    biases[output] = self._from_a_constant(output, wanted)
+        except _TooManyCubesError:
+            return None
+        columns = np.zeros((len(outputs), len(self._pool)), outputs.dtype)
+        for column, weights in zip(columns.T, self._pool.values(), strict=True):
             column[list(weights)] = list(weights.values())
         return Circuit(
-            np.array([*hidden, *(cube.unit for cube in pool)], hidden.dtype),
-            np.hstack([outputs[:, :-1], columns, outputs[:, -1:]]),
+            np.array([*hidden, *(cube.unit for cube in self._pool)], hidden.dtype),
+            np.column_stack([outputs[:, :-1], columns, biases]),
         )
 
-    def _cover(self, wanted: int, forbidden: int, pool: list[_Cube]) -> list[_Cube] | None:
-        """An irredundant cover that takes what it can from the pool."""
-        self.budget.spend(len(pool) * self._set_work)
-        cover = [cube for cube in pool if cube.rows & wanted and not cube.rows & forbidden]
-        left = wanted
+    def _overrule(self, output: int, wanted: Array, z: Array) -> None:
+        for value in (0, 1):
+            wrong = (wanted == value) & (fires(z) != value)
+            weight = -z[wrong].min(initial=0) if value else -z[wrong].max(initial=0) - 1
+            _, cover = self._shortest_cover((as_bits(wrong), as_bits(wanted == 1 - value)))
+            self._use(cover, output, int(weight))
+
+    def _from_a_constant(self, output: int, wanted: Array) -> int:
+        """Cover the ones or the zeros, whichever takes fewer cubes. Returns the output's bias."""
+        zeros, ones = as_bits(wanted == 0), as_bits(wanted == 1)
+        constant, cover = self._shortest_cover((ones, zeros), (zeros, ones))
+        self._use(cover, output, -1 if constant else 1)
+        return constant - 1
+
+    def _use(self, cover: list[_Cube], output: int, weight: int) -> None:
         for cube in cover:
-            left &= ~cube.rows
-        room = self.most - len(pool)
-        new = list(islice(self._covering(left, forbidden), room + 1))
-        return None if len(new) > room else _irredundant(cover + new, wanted)
+            self._pool.setdefault(cube, {})[output] = weight
+
+    def _shortest_cover(self, *tasks: tuple[int, int]) -> tuple[int, list[_Cube]]:
+        """Which (wanted, forbidden) rows take the fewest cubes beside the pool's, and the cover."""
+        covers = []
+        for wanted, forbidden in tasks:
+            self._spend(len(self._pool) * self._set_work)
+            old = [cube for cube in self._pool if not cube.rows & forbidden and cube.rows & wanted]
+            covered = reduce(or_, (cube.rows for cube in old), 0)
+            covers.append((old, self._covering(wanted & ~covered, forbidden)))
+        for _ in range(self._most - len(self._pool) + 1):
+            for task, (cover, new) in enumerate(covers):
+                if (cube := next(new, None)) is None:
+                    return task, _irredundant(cover, tasks[task][0])
+                cover.append(cube)
+        raise _TooManyCubesError
 
     def _covering(self, wanted: int, forbidden: int) -> Iterator[_Cube]:
         while wanted:
@@ -94,7 +114,7 @@ class Cubes:
 
     def _expanded(self, row: int, forbidden: int) -> _Cube:
         """Free a row's inputs one by one, wherever that lets in no forbidden row."""
-        point = self.table.inputs[row].tolist()
+        point = self._table.inputs[row].tolist()
         literals = [both[x] for both, x in zip(self._literals, point, strict=True)]
         *forbidden_by_rest, _ = accumulate(reversed(literals), and_, initial=forbidden)
         rows, weights = self._every_row, []
@@ -103,7 +123,7 @@ class Cubes:
             weights.append(needed * (2 * x - 1))
             if needed:
                 rows &= literal
-        self.budget.spend(4 * len(point) * self._set_work)
+        self._spend(4 * len(point) * self._set_work)
         return _Cube(rows, [*weights, -weights.count(1)])
 
 

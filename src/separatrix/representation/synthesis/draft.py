@@ -9,6 +9,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.representation.synthesis import kernels
 from separatrix.representation.synthesis.circuit import Circuit
+from separatrix.representation.synthesis.deadline import spend_in_time
 from separatrix.representation.synthesis.working_rows import Rows, WorkingRows, tilts
 
 _SWEEPS_BETWEEN_CHECKS = 4
@@ -33,6 +34,9 @@ class Draft:
     @property
     def width(self) -> int:
         return len(self.hidden)
+
+    def spend(self, work: float) -> None:
+        spend_in_time(self.budget, work)
 
     def adopt(self, circuit: Circuit) -> None:
         """Continue from a circuit, with its thresholds moved halfway between its integers."""
@@ -63,7 +67,7 @@ class Draft:
                 tilts(len(active.inputs)),
                 self.rng,
             )
-            self.budget.spend(made * work + _CALL_WORK)
+            self.spend(made * work + _CALL_WORK)
             sweeps -= made
             if not mistakes if self.rows.is_whole else self._take_in_wrong_rows(bool(mistakes)):
                 return True
@@ -76,7 +80,7 @@ class Draft:
             wrong = ((margins < kernels.SAFE_MARGIN) & (block.signs != 0)).any(axis=0)
             if known_wrong or wrong.any():
                 self.rows.refresh(start + np.flatnonzero(wrong), self.width)
-                self.budget.spend(20 * self.rows.active.visit_work)
+                self.spend(20 * self.rows.active.visit_work)
                 return False
         return True
 
@@ -84,7 +88,7 @@ class Draft:
         fired = np.empty((self.width, rows.count), np.uint8)
         scores = np.empty(rows.signs.shape, np.float32)
         kernels.forward(rows.inputs, self.hidden, self.outputs, fired, scores)
-        self.budget.spend(rows.count * (self.hidden.size + self.outputs.size) / 12 + _CALL_WORK)
+        self.spend(rows.count * (self.hidden.size + self.outputs.size) / 12 + _CALL_WORK)
         return fired, scores
 
     def add_unit(self) -> None:
@@ -129,6 +133,6 @@ class Draft:
         tight = np.flatnonzero(mass)
         weighted = patterns[tight] * np.sqrt(mass[tight, None], dtype=float)
         size = patterns.shape[1]
-        self.budget.spend(size * (len(tight) * (2 + size / 40) + size**2 / 10) + _CALL_WORK)
+        self.spend(size * (len(tight) * (2 + size / 40) + size**2 / 10) + _CALL_WORK)
         curvature: Array = weighted.T @ weighted + _RIDGE * np.eye(size)
         return curvature

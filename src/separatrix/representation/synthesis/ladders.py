@@ -1,37 +1,56 @@
 """Outputs that depend on one weighted sum alone. Each change of value along it takes one unit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from separatrix.checks.width import changes_along
 from separatrix.core.arrays import Array
+from separatrix.core.truth_table import DONT_CARE, row_keys
+from separatrix.representation.synthesis.circuit import sums
 from separatrix.representation.synthesis.cubes import as_bits
 
 _SPARE_EQUATIONS = 64
 
 
-def ladder(points: Array, positive: Array, weights: Array) -> tuple[Array, Array] | None:
+def ladder(
+    points: Array, positive: Array, weights: Sequence[int]
+) -> tuple[list[list[int]], list[int]] | None:
     """Hidden units with these weights, and their output unit; None if the sum does not decide."""
-    levels = points @ weights
+    levels = sums(points, np.array([*weights, 0], object))
     on, off = np.unique(levels[positive]), np.unique(levels[~positive])
     if np.isin(on, off).any():
         return None
     levels = np.union1d(on, off)
     values = np.isin(levels, on).astype(int)
     steps = np.diff(values)
-    thresholds = levels[1:][steps != 0]
-    hidden = np.column_stack([np.tile(weights, (len(thresholds), 1)), -thresholds])
-    return hidden, np.append(steps[steps != 0], values[0] - 1)
+    hidden = [[*weights, -int(threshold)] for threshold in levels[1:][steps != 0]]
+    return hidden, [*steps[steps != 0].tolist(), int(values[0]) - 1]
 
 
-def symmetric_weights(cube: Array) -> Array:
+def flipping_inputs(cube: Array, points: Array) -> Array:
+    """For each input: does changing it change one output, at all these points where that shows?"""
+    numbers, values = row_keys(points).astype(int), cube.reshape(-1)
+    neighbours = values[numbers ^ 2 ** np.arange(cube.ndim)[::-1, None]]
+    shows = (neighbours != DONT_CARE).any(axis=1)
+    flips: Array = shows & (neighbours != values[numbers]).all(axis=1)
+    return flips
+
+
+def symmetric_weights(cube: Array) -> Array | None:
     """Signs under which one output's inputs may be interchangeable, and 0 for those it ignores."""
-    weights = np.array([changes_along(cube, i).any() for i in range(cube.ndim)], int)
-    used = np.flatnonzero(weights)
-    for other in used[1:]:
-        if (cube + cube.swapaxes(used[0], other) == 1).any():
-            weights[other] = -1
+    weights, first = np.zeros(cube.ndim, int), None
+    for axis in range(cube.ndim):
+        if not changes_along(cube, axis).any():
+            continue
+        first = axis if first is None else first
+        swapped = cube.swapaxes(first, axis)
+        if not (cube + swapped == 1).any():
+            weights[axis] = 1
+        elif not (cube + np.flip(swapped, (first, axis)) == 1).any():
+            weights[axis] = -1
+        else:
+            return None
     return weights
 
 

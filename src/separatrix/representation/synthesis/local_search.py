@@ -61,7 +61,7 @@ def _grow(
         if room > 0 and budget.spent > next_patch:
             # The budget may end before growth does, so keep something to show for it.
             rough, before = draft.rounded(), budget.spent
-            best.offer(Cubes(table, int(room), budget).patched(rough.hidden, rough.outputs))
+            best.offer(Cubes(table, int(room), draft.spend).patched(rough.hidden, rough.outputs))
             next_patch = budget.spent + _GROWTH_PER_PATCHING * (budget.spent - before)
     return False
 

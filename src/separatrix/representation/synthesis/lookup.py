@@ -30,17 +30,20 @@ def lookup_circuit(table: TruthTable) -> Circuit:
     On -1/+1 inputs s, a unit's weights are its row and its bias is -n, so it fires on that row
     alone. An output with bias w0 then needs w_i >= -w0 where it is 1, and w_i < -w0 where it is 0.
     """
-    rows, n = table.inputs.shape
-    require_at_most(rows, MAX_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto.")
     weights = 2 * table.inputs.astype(int) - 1
     # s = 2x - 1, so weights . s - n = 2 weights . x - sum(weights) - n.
-    hidden = np.column_stack([2 * weights, -weights.sum(axis=1) - n])
+    hidden = np.column_stack([2 * weights, -weights.sum(axis=1) - weights.shape[1]])
     wanted = (table.outputs.T == 1).astype(int)
     return Circuit(hidden, np.column_stack([wanted, np.full(len(wanted), -1)]))
 
 
-def learned_lookup(table: TruthTable) -> tuple[Circuit, tuple[Learning, ...]]:
-    """The same hidden units, with output weights that the perceptron rule learns from zero."""
+def taught_lookup(table: TruthTable, learn: bool) -> tuple[Circuit, tuple[Learning, ...]]:
+    """The lookup network to show. With `learn`, the perceptron rule finds its output weights."""
+    require_at_most(
+        len(table.inputs), MAX_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto."
+    )
+    if not learn:
+        return lookup_circuit(table), ()
     require_at_most(len(table.inputs), MAX_LEARNED_ROWS, "rows for --learn")
     units, runs = zip(*map(_learn, table.outputs.T), strict=True)
     return Circuit(lookup_circuit(table).hidden, np.array(units)), runs

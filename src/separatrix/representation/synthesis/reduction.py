@@ -17,19 +17,12 @@ def essential_part(table: TruthTable) -> tuple[TruthTable, Array]:
     """
     used = np.ones(table.inputs.shape[1], bool)
     if (cube := as_cube(table)) is not None:
-        used[:] = [(cube.take(0, i) != cube.take(1, i)).any() for i in range(len(used))]
+        used[:] = [not np.array_equal(*np.moveaxis(cube, i, 0)) for i in range(len(used))]
         used[:1] |= not used.any()
     rows = (table.outputs != DONT_CARE).any(axis=1) & ~table.inputs[:, ~used].any(axis=1)
     kept = np.flatnonzero(used)
-    return sub_table(table, rows, kept, np.arange(table.outputs.shape[1])), kept
-
-
-def sub_table(table: TruthTable, rows: Array, inputs: Array, outputs: Array) -> TruthTable:
-    """Some outputs, on rows that agree in all but the given inputs."""
-    return replace(
-        table,
-        input_names=tuple(table.input_names[i] for i in inputs),
-        output_names=tuple(table.output_names[i] for i in outputs),
-        inputs=table.inputs[rows][:, inputs],
-        outputs=table.outputs[rows][:, outputs],
-    )
+    if rows.all() and used.all():
+        return table, kept
+    names = tuple(table.input_names[i] for i in kept)
+    inputs, outputs = table.inputs[rows][:, kept], table.outputs[rows]
+    return replace(table, input_names=names, inputs=inputs, outputs=outputs), kept

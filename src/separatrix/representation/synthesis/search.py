@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,12 @@ from separatrix.core.budget import Budget
 from separatrix.core.errors import LimitError, require_at_most
 from separatrix.core.progress import report_progress
 from separatrix.core.truth_table import TruthTable
-from separatrix.representation.linear.work import within
+from separatrix.representation.linear.work import BudgetSpentError, within
 from separatrix.representation.synthesis.best import Best
 from separatrix.representation.synthesis.bounds import NO_BOUND, counting_bound, fits_the_solver
 from separatrix.representation.synthesis.circuit import Circuit
 from separatrix.representation.synthesis.cubes import most_cubes
+from separatrix.representation.synthesis.deadline import deadline, spend_in_time
 from separatrix.representation.synthesis.least_width import raise_bound
 from separatrix.representation.synthesis.reduction import essential_part
 from separatrix.representation.synthesis.start import first_circuit, single_units
@@ -65,8 +67,9 @@ class Search:
         """The best so far, on all of the table's inputs."""
         if self.best.circuit is None:
             raise LimitError(
-                f"{self._table.name}: found no network within the limit of {self._most:,} hidden"
-                " units for a table of this size. A larger --budget may find one."
+                f"{self._table.name}: within its budget, the search found no network under the"
+                f" limit of {self._most:,} hidden units for a table of this size."
+                " A larger --budget may find one."
             )
         return self.best.circuit.reading(self._kept, self._inputs)
 
@@ -134,12 +137,14 @@ class Search:
         # Numba is slow to import, and small functions are settled before this starts.
         from separatrix.representation.synthesis.local_search import narrow
 
-        yield from narrow(self._table, self.best, self._budget, self._seed)
+        with suppress(BudgetSpentError):
+            yield from narrow(self._table, self.best, self._budget, self._seed)
 
     def _tidy(self) -> None:
-        if self.best.circuit:
-            for circuit in tidied(self.best.circuit, self._table):
-                self.best.circuit = circuit
-                report_progress(f"Making the weights of {self.best.width:,} hidden units smaller")
-                if self._budget.seconds is not None and self._budget.exhausted:
-                    return
+        if not self.best.circuit:
+            return
+        spend_in_time(self._budget, 0)
+        for circuit in tidied(self.best.circuit, self._table, deadline(self._budget)):
+            self.best.circuit = circuit
+            report_progress(f"Making the weights of {circuit.width:,} hidden units smaller")
+            spend_in_time(self._budget, 0)
