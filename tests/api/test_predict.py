@@ -1,5 +1,6 @@
 """Predictions against hand calculations."""
 
+import json
 import math
 from fractions import Fraction
 
@@ -70,6 +71,9 @@ def test_the_command(cli, tmp_path):
     assert cli("predict", saved, rows, "--json").json["predictions"] == ["yes", "=no"]
     assert cli("predict", saved, rows, "--probabilities", "--out", out).status == 0
     assert out.read_text().startswith("sold,p(=no),p(yes)\nyes,0.047")
+    printed = cli("predict", saved, rows, "--json", "--out", out.with_suffix(".json")).json
+    assert json.loads(out.with_suffix(".json").read_text()) == printed
+    assert "expected a .csv or" in cli("predict", saved, rows, "--out", tmp_path / "out.xlsx").err
     for source in (saved, rows):
         assert "is an input" in cli("predict", saved, rows, "--out", source).err
     rows.write_text("colour\nred\n")

@@ -136,11 +136,23 @@ def test_a_named_checkpoint_serves_a_wider_sweep_but_not_other_rows(calls, tmp_p
         sx.sweep(data, vary={"hidden": widths}, seeds=4, checkpoint=tmp_path / "kept", **options)
         return len(calls)
 
+    (tmp_path / "kept").touch()
     assert jobs_run("xor", [2, 3]) == 2
     assert jobs_run("xor", [2, 3, 4]) == 1
     assert jobs_run("xor", [2, 3], lr=0.5) == 2
     assert jobs_run("and", [2, 3]) == 2
     assert jobs_run("xor", [2, 3], resume=False) == 2
+
+
+def test_a_table_that_cannot_be_written_costs_no_training(calls, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr("separatrix.api.outputs.write_atomically", full_disk)
+        sx.sweep("xor", **SMALL, out=tmp_path / "table.csv")
+    assert sx.sweep("xor", **SMALL).resumed == 1
+    assert len(calls) == 4
 
 
 def test_no_file_of_the_users_is_replaced(cli, tmp_path):

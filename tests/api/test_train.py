@@ -71,3 +71,18 @@ def test_an_interrupted_run_is_saved_as_it_stands(cli, tmp_path, monkeypatch):
     (tmp_path / "model.json").write_text("a finished model")
     assert "model.partial.json" in cli("train", "moons", "--out", tmp_path / "model.json").out
     assert (tmp_path / "model.json").read_text() == "a finished model"
+
+
+@pytest.mark.parametrize("name", ["test.csv", "model.onnx"])
+def test_a_name_that_promises_another_format_is_refused(name, tmp_path):
+    with pytest.raises(InputError, match=r"expected a \.json file"):
+        train("xor", out=tmp_path / name)
+
+
+def test_lbfgs_trains_on_all_rows_and_claims_no_dropout():
+    options = {"optimizer": "lbfgs", "epochs": 5, "hidden": 3}
+    plain, asked = (
+        train("iris", **options),
+        train("iris", **options, dropout=0.5, early_stopping=True),
+    )
+    assert repr(asked) == repr(plain)

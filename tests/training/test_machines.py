@@ -53,6 +53,12 @@ def test_a_dask_cluster_gives_the_same_numbers(here, cluster, cli):
     np.testing.assert_array_equal(runs.loss_curves, here[1])
 
 
+def test_workers_with_another_version_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr(machines, "version", lambda _: str(os.getpid()))
+    with pytest.raises(sx.InputError, match=r"expected Separatrix \d+ everywhere, found \d+ on"):
+        sx.sweep("xor", cluster=cluster.scheduler_address)
+
+
 def test_a_worker_may_die_in_mid_run(here, cluster):
     victim, messages = cluster.workers[0].process.process, []
 

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Checkpoint:
             document = json.loads(self.path.read_bytes())
             return {key: np.array(rows, float) for key, rows in document[_FORMAT].items()}
         except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
-            if self._is_named and self.path.exists():
+            if self._is_named and self.path.exists() and self.path.stat().st_size:
                 raise InputError.at(
                     str(self.path),
                     expected="a sweep's checkpoint, or a new file",
@@ -86,13 +87,16 @@ class Checkpoint:
             self._saved_at = time.monotonic()
         return True
 
-    def close(self) -> None:
-        """The sweep is done."""
-        if self._is_named:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """After a failure, even one to write the table, the finished work is there to resume."""
+        if failure is None and not self._is_named:
+            with suppress(OSError):
+                self.path.unlink()
+        elif self.results:
             self.save()
-            return
-        with suppress(OSError):
-            self.path.unlink()
 
 
 def _cache_folder() -> Path:

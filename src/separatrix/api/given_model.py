@@ -20,7 +20,9 @@ def unwrap_model(given: Any) -> Model | Network | JsonValue:
     for held in (given, getattr(given, "model", None), getattr(given, "network", None)):
         if isinstance(held, Model | Network):
             return held
-    expected = "a model's file, a Model, a Network, a fitted estimator or a result with a network"
+    expected = (
+        "a model's file, a Model, a Network, a Separatrix estimator or a result with a network"
+    )
     raise InputError.at("model", expected=expected, found=type(given).__name__)
 
 

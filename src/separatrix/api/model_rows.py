@@ -16,6 +16,7 @@ from separatrix.core.encoding import Encoding, NumberTarget
 from separatrix.core.errors import InputError
 from separatrix.core.model import Model
 from separatrix.core.network import Layer, Network, choose_labels
+from separatrix.core.wording import listed
 from separatrix.readers.data import load_dataset
 from separatrix.readers.matching import load_rows
 from separatrix.readers.options import DataOptions
@@ -128,10 +129,13 @@ def _for_one_target(
     inferences: tuple[Inference, ...],
     wanted: object,
 ) -> ModelRows:
-    """The target of this name, or else the first, on the rows where it is known."""
+    """The target of this name, by default the first, on the rows where it is known."""
     encoding, network = model.encoding, model.network
     names = [target.name for target in encoding.targets]
-    chosen = names.index(str(wanted)) if str(wanted) in names else 0
+    if wanted is not None and str(wanted) not in names:
+        expected = f"one of the model's outputs, {listed(names, 8)}"
+        raise InputError.at("--target", expected=expected, found=repr(wanted))
+    chosen = 0 if wanted is None else names.index(str(wanted))
     if len(names) > 1:
         *hidden, last = network.layers
         unit = Layer(last.weights[[chosen]], last.biases[[chosen]], last.activation)

@@ -7,12 +7,11 @@ import numpy as np
 
 from separatrix.api.given_model import as_model, unwrap_model
 from separatrix.api.model_answers import outputs_and_answers
+from separatrix.api.outputs import check_table_output, write_table
 from separatrix.api.prediction import Prediction
 from separatrix.core.encoding import ClassTarget
 from separatrix.core.errors import InputError
 from separatrix.core.model import Model
-from separatrix.exporters.csv import csv_text
-from separatrix.exporters.files import check_output, write_atomically
 from separatrix.readers.matching import load_rows
 from separatrix.readers.options import DataOptions
 
@@ -30,18 +29,19 @@ def predict(
     Parameters
     ----------
     model
-        A model file, a `Model` or a `Network`, or what `train` or `synthesize` returned.
+        A model file, a `Model`, a `Network`, one of our fitted estimators, or what `train` or
+        `synthesize` returned.
     data
         The rows. Columns are matched by name, or by position where they have no names.
     probabilities
         Also give the probability of each class.
     out
-        Write the answers to this CSV file.
+        Write the answers to this file: JSON if its name ends in .json, and otherwise CSV.
     **options
         The reading flags.
     """
     if out is not None:
-        check_output(out, [model, data])
+        check_table_output(out, [model, data])
     chosen = as_model(unwrap_model(model))
     outcomes = _outcomes(chosen) if probabilities else ()
     rows = load_rows(data, chosen.encoding, with_targets=False, **options)
@@ -54,7 +54,7 @@ def predict(
             expected="numbers of the size that the model was made for",
             found="some that make it overflow",
         )
-    if outputs.shape[1] == 1:
+    if probabilities and outputs.shape[1] == 1:
         outputs = np.column_stack([1 - outputs, outputs])
     result = Prediction(
         rows.name,
@@ -65,7 +65,7 @@ def predict(
         rows.inferences,
     )
     if out is not None:
-        write_atomically(out, csv_text(result.header, result.records()))
+        write_table(out, result)
     return result
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Inference
 from separatrix.core.result import Result
+from separatrix.exporters.csv import csv_text
 
 _ROWS_AT_A_TIME = 10_000
 
@@ -50,6 +51,9 @@ class Prediction(Result):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.predictions, dtype=dtype, copy=copy)
+
+    def to_csv(self) -> str:
+        return csv_text(self.header, self.records())
 
     def to_json(self) -> dict[str, Any]:
         answer = {"targets": self.targets, "predictions": self.predictions.tolist()}

@@ -1,16 +1,17 @@
 """Success rates and held-out scores, over settings and seeds."""
 
-import json
 import os
+from pathlib import Path
 from typing import Any
 
 from separatrix.api.checkpoint import Checkpoint
+from separatrix.api.outputs import check_table_output, write_table
 from separatrix.api.sweep_result import Sweep, SweepInterrupted
 from separatrix.api.train_seeds import USUAL_SEEDS
 from separatrix.core.dataset import Dataset
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.options import TrainingOptions
-from separatrix.exporters.files import check_output, write_atomically
+from separatrix.exporters.files import check_output
 from separatrix.readers.data import load_dataset
 from separatrix.training.fit import require_trainable
 from separatrix.training.grid import Vary, settings_grid
@@ -69,22 +70,20 @@ def sweep(
     """
     fixed, reading = split_options(options)
     combinations = settings_grid(vary, fixed)
-    output = None if out is None else check_output(out, [data])
     kept = None if checkpoint is None else check_output(checkpoint, [data])
-    if output and kept and output.resolve() == kept.resolve():
-        raise InputError(f"{output}: --out and --checkpoint need different files")
+    if out is not None:
+        check_table_output(out, [data])
+        if kept and Path(out).resolve() == kept.resolve():
+            raise InputError(f"{kept}: --out and --checkpoint need different files")
 
     dataset = load_dataset(data, y, **reading)
     settings = [_setting(dataset, fixed, values) for values in combinations]
     require_at_most(sum(len(s.seeds) for s in settings), MAX_RUNS, "seeds in all settings")
     grid = Grid(dataset, settings, fixed.get("seed", 0))
-    with using_threads(threads):
-        result = _run(grid, Checkpoint(grid, kept, resume=resume), cluster)
-    if output:
-        as_json = output.suffix.lower() == ".json"
-        write_atomically(
-            output, json.dumps(result.to_json(), indent=2) if as_json else result.to_csv()
-        )
+    with using_threads(threads), Checkpoint(grid, kept, resume=resume) as done:
+        result = _run(grid, done, cluster)
+        if out is not None:
+            write_table(out, result)
     return result
 
 
@@ -109,11 +108,5 @@ def _run(grid: Grid, checkpoint: Checkpoint, cluster: Any) -> Sweep:
     try:
         run_jobs(waiting, lambda i, result: checkpoint.add(waiting[i], result), cluster)
     except KeyboardInterrupt:
-        saved = checkpoint.save()
-        raise SweepInterrupted(so_far(), saved) from None
-    except Exception:
-        if checkpoint.results:
-            checkpoint.save()
-        raise
-    checkpoint.close()
+        raise SweepInterrupted(so_far(), checkpoint.save()) from None
     return so_far()

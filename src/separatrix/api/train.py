@@ -8,12 +8,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from separatrix.api.outputs import check_model_output
 from separatrix.core.dataset import Dataset
 from separatrix.core.errors import DivergenceError
 from separatrix.core.model import Model
 from separatrix.core.options import TrainingOptions
 from separatrix.core.result import Result
-from separatrix.exporters.files import check_output
 from separatrix.exporters.model_file import save_model
 from separatrix.readers.data import load_dataset
 from separatrix.readers.options import DataOptions
@@ -99,7 +99,7 @@ def train(
         The flags of the command, such as `hidden=(8, 4)`, `seeds=10` or `target="species"`.
     """
     if out is not None:
-        check_output(out, [data])
+        check_model_output(out, [data])
     training, reading = split_options(options)
     dataset = load_dataset(data, y, **reading)
     plan = make_plan(dataset, training)
@@ -107,7 +107,7 @@ def train(
     seeds = range(first, first + training.get("seeds", 1))
     result = _train_on_all_rows(dataset, plan, seeds)
     if out is not None:
-        if result.interrupted and Path(out).exists():  # A finished model is worth more.
+        if result.interrupted and Path(out).is_file():  # A finished model is worth more.
             out = Path(out).with_suffix(".partial.json")
         save_model(result.model, out)
         result = replace(result, out=os.fspath(out))
@@ -130,7 +130,12 @@ def _train_on_all_rows(data: Dataset, plan: Plan, seeds: range) -> Training:
             raise
         history, interrupted = History(np.empty((len(seeds), 0))), True
     fitted = Fit(encoded, trainer, history)
-    best = _best_seed(fitted)
+    best, is_sound = _best_seed(fitted)
+    if not is_sound:
+        recipe = plan.recipe
+        scaling = "" if recipe.scale_inputs else ", or leave out --no-scale"
+        lower = min(recipe.lr / 10, USUAL_RATES[recipe.optimizer])
+        raise DivergenceError(f"training diverged. Try --lr {lower:g} or less{scaling}.")
     return Training(
         data,
         plan,
@@ -143,24 +148,18 @@ def _train_on_all_rows(data: Dataset, plan: Plan, seeds: range) -> Training:
     )
 
 
-def _best_seed(fitted: Fit) -> int:
-    """By the training rows alone: their score, and then their loss."""
-    trainer = fitted.trainer
-    losses = trainer.evaluate(fitted.encoded.training).loss
-    failed = trainer.diverged | ~np.isfinite(losses)
-    if failed.all():
-        recipe = trainer.recipe
-        scaling = "" if recipe.scale_inputs else ", or leave out --no-scale"
-        lower = min(recipe.lr / 10, USUAL_RATES[recipe.optimizer])
-        raise DivergenceError(f"training diverged. Try --lr {lower:g} or less{scaling}.")
-    return int(np.lexsort((losses, -fitted.train_scores, failed))[0])
+def _best_seed(fitted: Fit) -> tuple[int, bool]:
+    """By the training rows alone: their score, and then their loss. False if all diverged."""
+    losses = fitted.trainer.evaluate(fitted.encoded.training).loss
+    failed = fitted.trainer.diverged | ~np.isfinite(losses)
+    return int(np.lexsort((losses, -fitted.train_scores, failed))[0]), not failed.all()
 
 
 def _held_out(data: Dataset, plan: Plan, seeds: range) -> HeldOut:
     def score(split: Split) -> float:
         fitted = fit(EncodedSplit(data, plan, split, seeds[0]), plan, seeds, alone=len(seeds) == 1)
-        diverged = fitted.trainer.diverged.all()
-        return float(fitted.test_scores[0 if diverged else _best_seed(fitted)])
+        best, _ = _best_seed(fitted)
+        return float(fitted.test_scores[best])
 
     splits = make_splits(data, seeds[0])
     if len(splits) == 1:

@@ -1,5 +1,6 @@
 """Train one network from many starts at once."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -104,6 +105,7 @@ class SeedRuns(Result):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> SeedRun:
+        index = operator.index(index)  # A slice would index every array, and give nonsense.
         architecture, target = self.plan.architecture, self.encoding.targets[0]
         parameters, losses = self.trained.parameters[index], self.loss_curves[index]
         scaled_target = None
@@ -168,14 +170,14 @@ def train_seeds(
     first = training.get("seed", 0)
     seeds = range(first, first + training.get("seeds", USUAL_SEEDS))
     require_trainable(plan, len(seeds))
-    fold = Fold(dataset, plan, Split.whole(dataset))
+    whole = Fold(dataset, plan, Split.whole(dataset))
     with using_threads(threads):
         if uses_machines(cluster):
             ranges = seed_ranges(seeds, plan, dataset.rows)
-            jobs = [partial(train_some_seeds, fold, plan, part) for part in ranges]
+            jobs = [partial(train_some_seeds, whole, plan, part) for part in ranges]
             parts: dict[int, TrainedSeeds] = {}
             run_jobs(jobs, parts.__setitem__, cluster)
             trained = TrainedSeeds.joined([parts[i] for i in range(len(jobs))])
         else:
-            trained = train_some_seeds(fold, plan, seeds)
-    return SeedRuns(dataset, plan, fold.encoded.encoding, seeds, trained)
+            trained = train_some_seeds(whole, plan, seeds)
+    return SeedRuns(dataset, plan, whole.encoded.encoding, seeds, trained)

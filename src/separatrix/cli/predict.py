@@ -1,20 +1,17 @@
 """`separatrix predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from separatrix.cli.csv_output import show_csv
 from separatrix.cli.flags import DataArgument, ReadingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
-from separatrix.exporters.csv import csv_text
-from separatrix.views.display import plain_console
-from separatrix.views.terminal.parts import inferred, text
 
 
 def predict(
-    file: str,
+    file: Path,
     data: DataArgument,
     /,
     *,
@@ -25,7 +22,7 @@ def predict(
 ) -> None:
     """Apply a saved model to new rows, and print a line of CSV for each.
 
-    Example: separatrix predict penguins.json new.csv --probabilities --out answers.csv
+    Example: separatrix predict plants.json plants-test.csv --probabilities --out answers.csv
 
     Parameters
     ----------
@@ -34,7 +31,7 @@ def predict(
     probabilities
         Also give the probability of each class.
     out
-        Write the CSV to this file.
+        Write the answers to this file: JSON if its name ends in .json, and otherwise CSV.
     """
     from separatrix.api.predict import predict as run
 
@@ -42,11 +39,5 @@ def predict(
         result = run(file, data, probabilities=probabilities, out=out, **(reading or {}))
     if json or out:
         show(result, json)
-        return
-    for line in inferred(result.inferences):
-        plain_console(stderr=True, soft_wrap=True).print(line)
-    table = csv_text(result.header, result.records())
-    if sys.stdout.isatty():
-        sys.stdout.write(text(table).plain)
     else:
-        sys.stdout.buffer.write(table.encode())  # UTF-8 as with --out, whatever the locale.
+        show_csv(result.to_csv(), result.inferences)

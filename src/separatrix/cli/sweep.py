@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from separatrix.cli.csv_output import show_csv
 from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 from separatrix.core.errors import InputError
@@ -61,7 +62,7 @@ def sweep(
         print(f"Interrupted. {interrupt}", file=sys.stderr)
         result, status = interrupt.sweep, 130
     if csv:
-        sys.stdout.write(result.to_csv())
+        show_csv(result.to_csv(), result.data.inferences)
     else:
         show(result, json)
     return status

@@ -18,7 +18,7 @@ def train(
 ) -> int:
     """Fit a model on all rows, score the same training on held-out rows, and save the model.
 
-    Example: separatrix train penguins.csv --target species --out penguins.json
+    Example: separatrix train plants.csv --target species --out plants.json
 
     Parameters
     ----------

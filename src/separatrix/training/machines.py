@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib.metadata import version
 from typing import Any, TypeVar
 
 from separatrix.core.errors import InputError, MissingExtraError
@@ -93,5 +94,20 @@ def _connected(cluster: Any) -> Iterator[None]:
                 expected = "the address of a running Dask scheduler, such as tcp://127.0.0.1:8786"
                 found = f"{cluster!r} ({error})"
                 raise InputError.at("--cluster", expected=expected, found=found) from None
+        _require_same_version(client)
         stack.enter_context(parallel_config("dask", client=client))
-        yield
+        try:
+            yield
+        except TimeoutError:
+            if client.nthreads():
+                raise
+            raise InputError("--cluster: the scheduler has no workers") from None
+
+
+def _require_same_version(client: Any) -> None:
+    """A worker with another version would give other numbers, or fail to read its job."""
+    ours = version("separatrix")
+    for worker, theirs in client.run(version, "separatrix", on_error="return").items():
+        if theirs != ours:
+            found = f"{theirs if isinstance(theirs, str) else 'none'} on {worker}"
+            raise InputError.at("--cluster", expected=f"Separatrix {ours} everywhere", found=found)

@@ -138,6 +138,8 @@ def _recipe(data: Dataset, options: TrainingOptions, base: Recipe, output: Activ
         changes["scale_inputs"] = options["scale"]
         changes.setdefault("scale_target", options["scale"])
     recipe = replace(base, **changes)
+    if optimizer == "lbfgs":  # Its line search needs one fixed loss, and stops by itself.
+        return replace(recipe, dropout=0.0, validation_fraction=0.0)
     if options.get("early_stopping"):
         # Patience is counted in updates, as an epoch of a small table is too short to tell.
         patience = max(epochs_for(400, data.rows, recipe.batch_size), 5)
