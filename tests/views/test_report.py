@@ -1,3 +1,4 @@
+import os
 import shlex
 from dataclasses import replace
 
@@ -53,6 +54,12 @@ def test_the_report_of_a_large_table_is_small():
     html = report_html(replace(result, data=sx.read(inputs, labels)))
     assert len(html) < 700_000
     assert "sx.diagnose(X," in html
+
+
+def test_a_file_name_that_is_not_text_still_gives_a_page():
+    result = sx.diagnose("xor", hidden=0, seeds=4)
+    html = report_html(replace(result, data=replace(result.data, name=os.fsdecode(b"b\xff.csv"))))
+    assert rb"b\xff.csv" in html.encode()
 
 
 def test_in_a_browser(cli, page, tmp_path):  # noqa: F811

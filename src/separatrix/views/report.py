@@ -62,7 +62,7 @@ def _represent(result: Diagnosis) -> Iterator[tuple[str, Figure]]:
     if represent.certificate and is_on_table:
         table = load_labelled_rows(data, None, {})
         yield "The proof, in a picture.", certificate(table, represent.certificate)
-    elif represent.witness and is_on_table and _fits_a_picture(represent.witness):
+    elif represent.witness and is_on_table and data.labels and _fits_a_picture(represent.witness):
         yield "A network of this shape that gets every row.", regions(represent.witness, data)
     else:
         yield "The rows to be fitted.", rows(data)

@@ -75,7 +75,7 @@ def test_a_large_table_is_sampled_and_keeps_its_rare_class():
 def test_many_classes_fit_in_the_figure():
     inputs = np.random.default_rng(0).normal(size=(300, 5))
     figure = sx.plot.rows(inputs, [f"a rather long label, number {i % 60}" for i in range(300)])
-    assert "and 29 more" in words(figure)
+    assert "and 31 more" in words(figure)
     assert is_whole(figure)
 
 

@@ -73,7 +73,7 @@ def trace(
 ) -> None:
     """The perceptron rule, as frames or as an animation.
 
-    Example: separatrix plot trace and --out and.gif
+    Example: separatrix plot trace or --epochs 2 --out or.gif
 
     Parameters
     ----------

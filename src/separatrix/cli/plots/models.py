@@ -7,7 +7,6 @@ from cyclopts import Parameter
 
 from separatrix.cli.flags import DataArgument, FileOrText, ReadingFlags, TrainingFlags
 from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
-from separatrix.core.dataset import Inference
 from separatrix.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -101,8 +100,8 @@ def network(
     from separatrix import plot
 
     with drawing(out, data, model):
-        held, inferences = _model_alone(data, model, reading, training)
-    write(plot.network(held), out, inferences)
+        rows = _rows_if_any(data, model, reading, training)
+    write(plot.network(model or rows), out, rows.inferences if rows else ())
 
 
 def pieces(
@@ -116,14 +115,17 @@ def pieces(
 ) -> None:
     """The linear pieces of a ReLU network with one input, counted exactly.
 
+    With DATA they are counted within its range, and otherwise on the whole line.
+
     Example: separatrix plot pieces plants.csv --target mass --drop soil species --out pieces.png
     """
     from separatrix import linear_pieces, plot
 
     with drawing(out, data, model):
-        held, inferences = _model_alone(data, model, reading, training)
-        result = linear_pieces(held)
-    write(plot.pieces(result), out, inferences)
+        rows = _rows_if_any(data, model, reading, training)
+        interval = (rows.unscaled.min(), rows.unscaled.max()) if rows else None
+        result = linear_pieces(model or rows, interval)
+    write(plot.pieces(result), out, rows.inferences if rows else ())
 
 
 def _model_rows(
@@ -139,13 +141,11 @@ def _model_rows(
     return model_rows(model, data, **keywords(reading))
 
 
-def _model_alone(
+def _rows_if_any(
     data: FileOrText | None, model: Path | None, reading: ReadingFlags, training: TrainingFlags
-) -> tuple["Path | ModelRows", tuple[Inference, ...]]:
-    """The model, and what was inferred in reading the data."""
+) -> "ModelRows | None":
     if data is not None:
-        rows = _model_rows(data, model, reading, training)
-        return model or rows, rows.inferences
+        return _model_rows(data, model, reading, training)
     if model is None or training or reading:
         raise InputError("give DATA to train on, or --model with a saved model and no other flags")
-    return model, ()
+    return None

@@ -1,23 +1,23 @@
-"""What all plots share: a figure, its style, titles and legends, and text that stays text."""
+"""What all plots share: a figure, its style, titles and legends."""
 
 import io
-import textwrap
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from matplotlib import font_manager, rc_context
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
+from matplotlib.ticker import ScalarFormatter
 from matplotlib.transforms import ScaledTranslation
 
+from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.views.palette import FAINT, INK, MUTED, SIGNED_SCALE
-from separatrix.views.terminal.parts import text
+from separatrix.views.plots.lettering import FONTS, LETTERS_AN_INCH, width, wrapped
 
 # One Axes, whose room a plot of several panels divides, or an Axes for each panel.
 Place: TypeAlias = Axes | Sequence[Axes] | None
@@ -26,16 +26,12 @@ Entry: TypeAlias = tuple[Artist, str]
 SIZE = (5.4, 4.4)
 SIGNED = LinearSegmentedColormap.from_list("signed", SIGNED_SCALE)
 
-_MAX_LEGEND_ENTRIES = 32
-_CHARACTERS_AN_INCH = 14.5
-# Matplotlib's own font has no Chinese, Japanese or Korean.
-_FALLBACK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
+_PLAIN_EXPONENTS = (-4, 6)
+_SMALL_TO_TITLE = 0.72
+_SMALL_TO_LEGEND = 0.94
+_LEGEND_LINE_IN_INCHES = 0.19
 _STYLE: dict[Any, Any] = {
-    "font.family": [
-        "DejaVu Sans",
-        *_FALLBACK_FONTS & {*font_manager.get_font_names()},
-        "sans-serif",
-    ],
+    "font.family": FONTS,
     "font.size": 10,
     "text.color": INK,
     "text.usetex": False,
@@ -46,7 +42,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.titley": 1.0,
-    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.limits": _PLAIN_EXPONENTS,
     "grid.color": FAINT,
     "grid.linewidth": 0.5,
     "xtick.color": MUTED,
@@ -74,12 +70,9 @@ class Picture(Figure):
         return buffer.getvalue()
 
 
-def plain(content: object, most: int = 40) -> str:
-    """A user's text on one line, cut to a length, in which no $ starts a formula."""
-    line = " ".join(text(content).plain.split())
-    if len(line) > most:
-        line = f"{line[: most - 1 - most // 3]}…{line[-(most // 3) :]}"
-    return line.replace("$", r"\$")
+def evenly_spaced(count: int, most: int) -> Array:
+    """At most `most` of the positions below `count`, with the first and the last."""
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
 
 
 def require_result(found: object, kinds: type | tuple[type, ...], verb: str) -> None:
@@ -120,10 +113,11 @@ def figure_of(ax: Axes) -> Figure:
 def describe(ax: Axes, title: str, x: str = "", y: str = "", note: str = "") -> None:
     """Title and axis labels, and a note in small print. Users' text in them must be `plain`."""
     room = _room(ax)
-    lines = textwrap.wrap(note, room)
-    heading = textwrap.fill(title, int(0.72 * room))
+    lines = wrapped(note, room)
+    heading = "\n".join(wrapped(title, _SMALL_TO_TITLE * room))
     ax.set_title(heading, loc="left", fontsize=11, fontweight="bold", pad=7 + 11.5 * len(lines))
     ax.set(xlabel=x, ylabel=y)
+    _write_out_heights(ax)
     if lines:
         ax.annotate(
             "\n".join(lines),
@@ -137,47 +131,53 @@ def describe(ax: Axes, title: str, x: str = "", y: str = "", note: str = "") -> 
         )
 
 
+def _write_out_heights(ax: Axes) -> None:
+    """Matplotlib would put their shared offset or power of ten where the title is."""
+    if type(ax.yaxis.get_major_formatter()) is not ScalarFormatter:
+        return
+    ax.ticklabel_format(axis="y", useOffset=False)
+    low, high = _PLAIN_EXPONENTS
+    if not 10 ** (low + 2) < max(map(abs, ax.get_ylim())) < 10**high / 2:
+        ax.yaxis.set_major_formatter(lambda value, _: with_minus(f"{value:,.10g}"))
+
+
+def with_minus(number: str) -> str:
+    return number.replace("-", "\N{MINUS SIGN}")
+
+
 def legend(place: Axes | list[Axes], entries: Sequence[Entry], title: str = "") -> None:
     """Below the plot, where it covers nothing."""
     if not entries:
         return
     axes = place if isinstance(place, list) else [place]
     figure, ax = figure_of(axes[0]), axes[-1]
-    if len(entries) > _MAX_LEGEND_ENTRIES:
-        more = f"and {len(entries) - _MAX_LEGEND_ENTRIES + 1:,} more"
-        entries = [*entries[: _MAX_LEGEND_ENTRIES - 1], (Line2D([], [], linestyle=""), more)]
     handles, labels = map(list, zip(*entries, strict=True))
     is_ours = isinstance(figure, Picture)
-    room = int(_CHARACTERS_AN_INCH * figure.get_figwidth()) if is_ours else _room(ax)
-    columns = _legend_columns(labels, room)
-    style = _LEGEND | {"ncols": columns, "title": textwrap.fill(title, room) or None}
+    room = _SMALL_TO_LEGEND * (LETTERS_AN_INCH * figure.get_figwidth() if is_ours else _room(ax))
+    columns, heading = _legend_columns(labels, room), wrapped(title, room)
+    style = _LEGEND | {"ncols": columns, "title": "\n".join(heading) or None}
     if is_ours:
         figure.legend(handles, labels, loc="outside lower center", **style)
-        figure.set_figheight(figure.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
+        further_lines = len(heading) + (len(labels) - 1) // columns
+        figure.set_figheight(figure.get_figheight() + _LEGEND_LINE_IN_INCHES * further_lines)
     else:
         below = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
-        ax.legend(
-            handles,
-            labels,
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            bbox_transform=below,
-            **style,
-        )
+        style |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        ax.legend(handles, labels, **style)
 
 
-def _legend_columns(labels: list[str], room: int) -> int:
+def _legend_columns(labels: list[str], room: float) -> int:
     """As many as fit, each as wide as its longest label."""
-    lengths = np.array([len(label) + 5 for label in labels])
+    lengths = np.array([width(label) + 5 for label in labels])
     counts = range(len(labels), 1, -1)
     return next((n for n in counts if sum(map(max, np.array_split(lengths, n))) <= room), 1)
 
 
 def _room(ax: Axes) -> int:
-    """About how many characters of small print fit across the plot."""
+    """About how many letters of small print fit across the plot."""
     place = ax.get_subplotspec()
     if place and isinstance(ax.figure, Picture):
         inches = ax.figure.get_figwidth() / place.get_gridspec().ncols - 0.75
     else:
         inches = ax.bbox.width / figure_of(ax).dpi
-    return max(int(_CHARACTERS_AN_INCH * inches), 16)
+    return max(int(LETTERS_AN_INCH * inches), 16)

@@ -16,7 +16,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.blockwise import outputs_in_blocks
 from separatrix.core.network import Network
 from separatrix.core.wording import counted
-from separatrix.views.palette import FAINT, INK, POSITIVE, class_colour
+from separatrix.views.palette import CLASS_COLOURS, FAINT, INK, POSITIVE, class_colour
 from separatrix.views.plots.canvas import (
     SIGNED,
     Entry,
@@ -34,7 +34,7 @@ from separatrix.views.plots.network import require_drawable
 from separatrix.views.plots.points import VALUE_COLOURS, frame
 
 _MAX_MARKED_CORNERS = 70
-_MAX_DRAWN_CORNERS = 1_024
+_MAX_DRAWN_PIECES = 128
 _CURVE_POINTS = 2_000
 
 
@@ -69,6 +69,8 @@ def pieces(result: LinearPieces, *, ax: Place = None) -> Figure:
     require_drawable(result.network)
     ax = one_panel(ax, (5.4, 3.2))
     _draw_pieces(ax, result, "Linear pieces")
+    if 1 < len(ax.lines) <= len(CLASS_COLOURS):
+        legend(ax, [(line, f"output {number}") for number, line in enumerate(ax.lines, 1)])
     return figure_of(ax)
 
 
@@ -84,25 +86,21 @@ def sawtooth(result: Sawtooth, *, ax: Place = None) -> Figure:
 
 
 def _draw_pieces(ax: Axes, result: LinearPieces, title: str) -> None:
-    corners = np.array(result.corners[: _MAX_DRAWN_CORNERS + 1], float)
-    ends = np.array(
-        result.interval or frame(corners[:, None] if len(corners) else np.eye(1))[0], float
-    )
-    note = (
-        f"{counted(result.count, 'piece')}, {result.network.architecture.parameters:,} parameters."
-    )
-    if len(corners) > _MAX_DRAWN_CORNERS:
+    corners = np.array(result.corners[:_MAX_DRAWN_PIECES], float)
+    around_corners = frame(corners[:, None] if len(corners) else np.eye(1))[0]
+    ends = np.array(result.interval or around_corners, float)
+    parameters = result.network.architecture.parameters
+    note = f"{counted(result.count, 'piece')}, {parameters:,} parameters."
+    if result.count > _MAX_DRAWN_PIECES:
         corners, ends[1] = corners[:-1], corners[-1]
-        note += f" The first {_MAX_DRAWN_CORNERS + 1:,} pieces are drawn."
+        note += f" The first {_MAX_DRAWN_PIECES} pieces are drawn."
     # Points between the corners are needed only under a curved output.
     x = np.union1d(corners, np.linspace(ends[0], ends[1], 200))
     is_sparse = len(corners) <= _MAX_MARKED_CORNERS
     marked = np.isin(x, corners) & is_sparse
     for unit, y in enumerate(outputs_in_blocks(result.network, x[:, None]).T):
-        colour, width = class_colour(unit), 1.5 if is_sparse else 0.4
-        ax.plot(
-            x, y, "o-", color=colour, linewidth=width, markersize=3.5, markevery=marked.tolist()
-        )
+        colour, width = class_colour(unit), 1.5 if is_sparse else 0.7
+        ax.plot(x, y, "o-", color=colour, lw=width, ms=3.5, markevery=marked.tolist())
     describe(ax, title, "input", "output", note)
 
 
@@ -125,11 +123,7 @@ def _draw_curves(result: Approximation, networks: dict[str, Network], ax: Place)
     entries: list[Entry] = [(above.plot(x, truth, color=FAINT, linewidth=5)[0], "function")]
     for code, (name, network) in enumerate(networks.items()):
         y = outputs_in_blocks(network, x)[:, 0]
-        style: dict[str, Any] = {
-            "color": class_colour(code),
-            "linestyle": "-" * (code + 1),
-            "linewidth": 1.3,
-        }
+        style: dict[str, Any] = {"color": class_colour(code), "ls": ("-", "--")[code], "lw": 1.3}
         entries.append((above.plot(x, y, **style)[0], name))
         below.plot(x, y - truth, **style)
     band = below.axhspan(
@@ -148,7 +142,7 @@ def _draw_surfaces(result: Approximation, networks: dict[str, Network], ax: Plac
     middle = (points[:, 2:] == np.median(points[:, 2:], axis=0)).all(axis=1)
     points, truth = points[middle], truth[middle]
     _draw_surface(first, points, truth, cmap=VALUE_COLOURS)
-    note = "Other inputs at their middles." if points.shape[1] > 2 else ""
+    note = "Other inputs at their middles." if points.shape[1] > 2 else "What is aimed at."
     describe(first, "The function", "x1", "x2", note)
     for panel, (name, network) in zip(others, networks.items(), strict=True):
         errors = outputs_in_blocks(network, points)[:, 0] - truth

@@ -20,12 +20,12 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
-    plain,
     require_result,
     styled,
 )
+from separatrix.views.plots.lettering import plain, plain_names
 from separatrix.views.plots.scores import fit_score_axis
-from separatrix.views.terminal.seed_runs import score_name
+from separatrix.views.terminal.scores import score_name
 
 MAX_TRIALS = 12
 
@@ -130,19 +130,14 @@ def class_recalls(result: Diagnosis) -> Figure:
     ax = one_panel(None, (5.4, 1.6 + 0.26 * len(labels)))
     bars = ax.barh(range(len(labels)), [recalls[label] for label in labels], color=class_colour(0))
     ax.bar_label(bars, [percent(recalls[label]) for label in labels], padding=3, size=9)
-    ax.set_yticks(range(len(labels)), [plain(label, 20) for label in labels], color=INK)
+    ax.set_yticks(range(len(labels)), plain_names(labels, 20), color=INK)
     ax.set(xlim=(0, 1.14), ylim=(len(labels) - 0.5, -0.5))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    note = (
-        f"The worst {len(labels)} of {len(recalls):,} classes."
-        if len(labels) < len(recalls)
-        else ""
-    )
+    note = f"The worst {len(labels)} of {len(recalls):,} classes." * (len(labels) < len(recalls))
     describe(
         ax,
-        "Class by class",
+        f"Class by class: {plain(result.data.target.name, 16)}",
         "held-out rows that are right",
-        plain(result.data.target.name, 20),
-        note,
+        note=note,
     )
     return figure_of(ax)

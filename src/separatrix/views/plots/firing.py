@@ -3,25 +3,30 @@
 from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from separatrix.api.model_rows import ModelRows, model_rows
+from separatrix.core.dataset import Column
 from separatrix.core.errors import InputError
 from separatrix.core.network import Network
 from separatrix.readers.options import DataOptions
-from separatrix.views.palette import POSITIVE, ZERO
+from separatrix.views.palette import MUTED, POSITIVE, ZERO
 from separatrix.views.plots.canvas import (
     Place,
     describe,
+    evenly_spaced,
     figure_of,
     legend,
     one_panel,
-    plain,
     styled,
+    with_minus,
 )
+from separatrix.views.plots.lettering import plain, plain_names
+from separatrix.views.plots.points import sample_note
 
 MAX_CELLS_A_SIDE = 256
 
@@ -42,7 +47,13 @@ def firing(
     first, *others = whole.network.layers
     if not others:
         raise InputError("this network has no hidden layer, so no hidden unit fires")
-    rows = whole.take(np.arange(min(whole.count, MAX_CELLS_A_SIDE)))
+    # Step units are built for rows in their order, and trained ones respond to the target.
+    by_target = whole.count > _MAX_NAMED and first.activation != "step"
+    if by_target:
+        order = np.argsort(whole.target.values, kind="stable")
+        rows = whole.take(order[evenly_spaced(whole.count, MAX_CELLS_A_SIDE)])
+    else:
+        rows = whole.take(np.arange(min(whole.count, MAX_CELLS_A_SIDE)))
     values = Network((first,), whole.network.leak)(rows.inputs)[:, :MAX_CELLS_A_SIDE]
     height, width = values.shape
     ax = one_panel(ax, (5.4, 2.6 + 0.14 * min(height, _MAX_NAMED)))
@@ -59,17 +70,39 @@ def firing(
     )
     ax.invert_yaxis()
     ax.xaxis.set_major_locator(MaxNLocator(16 if width <= 16 else 8, integer=True, min_n_ticks=1))
-    if height <= _MAX_NAMED:
-        ax.set_yticks(np.arange(height) + 1, _row_names(rows), size=8.5)
+    side = _name_by_target(ax, rows.target) if by_target else _name_rows(ax, rows)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    is_cut = height < whole.count or width < len(first.biases)
-    note = f"The first {height} of {whole.count:,} rows and {width} of {len(first.biases):,} units."
-    side = f"row → {plain(rows.target.name, 20)}" if height <= _MAX_NAMED else "row"
-    describe(ax, "Which unit fires on which row", "hidden unit", side, note if is_cut else "")
+    note = sample_note(height, whole.count)
+    if width < len(first.biases):
+        note += f"The first {width} of {len(first.biases):,} units are drawn."
+    describe(ax, "Which unit fires on which row", "hidden unit", side, note)
     on, off = ("fires", "silent") if first.activation == "step" else ("highest", "lowest")
     legend(ax, [(Patch(color=POSITIVE), on), (Patch(color=ZERO), off)])
     return figure_of(ax)
+
+
+def _name_by_target(ax: Axes, target: Column) -> str:
+    """Label rows that are sorted by their target. Returns the axis label."""
+    if labels := target.categories:
+        codes, starts, sizes = np.unique(target.values, return_index=True, return_counts=True)
+        has_room = sizes * _MAX_NAMED * 1.2 >= len(target.values)
+        names = plain_names((labels[code] for code in codes[has_room]), 16)
+        ax.set_yticks((starts + (sizes + 1) / 2)[has_room], names)
+        for start in starts[1:]:
+            ax.axhline(start + 0.5, color=MUTED, linewidth=0.6)
+    else:
+        places = evenly_spaced(len(target.values), 9)
+        ax.set_yticks(places + 1, [with_minus(f"{value:.4g}") for value in target.values[places]])
+    return f"rows, by {plain(target.name, 20)}"
+
+
+def _name_rows(ax: Axes, rows: ModelRows) -> str:
+    """Label rows that are in their own order. Returns the axis label."""
+    if rows.count > _MAX_NAMED:
+        return "row"
+    ax.set_yticks(np.arange(rows.count) + 1, _row_names(rows), size=8.5)
+    return f"row → {plain(rows.target.name, 14)}"
 
 
 def _row_names(rows: ModelRows) -> list[str]:

@@ -17,6 +17,7 @@ from separatrix.views.plots.canvas import (
     Entry,
     Place,
     describe,
+    evenly_spaced,
     figure_of,
     legend,
     one_panel,
@@ -29,6 +30,10 @@ MAX_CURVES = 100
 _MAX_POINTS = 200
 # A log axis goes no further below the largest loss than this, as the rest is rounding.
 _RANGE_OF_LOSSES = 1e-8
+_OUTCOMES = {
+    True: ("succeeded", class_colour(0), "-"),
+    False: ("fell short", class_colour(1), "--"),
+}
 
 
 @styled
@@ -42,11 +47,8 @@ def losses(result: SeedRuns | Diagnosis, *, ax: Place = None) -> Figure:
         train = result.train
         if train.loss_curves is None or train.epochs is None or train.scores is None:
             raise InputError("this diagnosis trained nothing, so it has no losses to draw")
-        curves, succeeded, epochs = (
-            train.loss_curves,
-            train.scores >= (train.goal or 0) - 1e-9,
-            train.epochs,
-        )
+        curves, epochs = train.loss_curves, train.epochs
+        succeeded = train.scores >= (train.goal or 0) - 1e-9
     ax = one_panel(ax, (5.4, 3.8))
     _draw_losses(ax, epochs, curves, succeeded)
     return figure_of(ax)
@@ -54,30 +56,19 @@ def losses(result: SeedRuns | Diagnosis, *, ax: Place = None) -> Figure:
 
 def _draw_losses(ax: Axes, epochs: Array, losses: Array, succeeded: Array) -> None:
     """`losses` (some first seeds, epochs) are NaN once a seed stops; `succeeded` has every seed."""
-    kept = np.unique(np.linspace(0, len(epochs) - 1, _MAX_POINTS).astype(int))
+    kept = evenly_spaced(len(epochs), _MAX_POINTS)
     epochs, losses = epochs[kept], losses[:MAX_CURVES, kept].astype(float)
     losses[~np.isfinite(losses)] = np.nan
     is_drawn = np.isfinite(losses)
     start = losses[:, 0][is_drawn[:, 0]]
     losses = np.maximum(losses, _RANGE_OF_LOSSES * (min(np.median(start), 1) if start.any() else 1))
+    alpha = float(np.clip(2.5 / len(losses) ** 0.5, 0.35, 1))
     entries: list[Entry] = []
-    for outcome, name, code, dashes in (
-        (True, "succeeded", 0, "-"),
-        (False, "fell short", 1, "--"),
-    ):
+    for outcome, (name, colour, dashes) in _OUTCOMES.items():
         own = losses[succeeded[: len(losses)] == outcome]
         curves = [np.column_stack([epochs, curve]) for curve in own]
-        alpha = float(np.clip(2.5 / len(losses) ** 0.5, 0.35, 1))
-        colour = class_colour(code)
         ax.add_collection(
-            LineCollection(
-                curves,
-                colors=colour,
-                alpha=alpha,
-                linewidths=1,
-                linestyles=dashes,
-                zorder=2 + outcome,
-            )
+            LineCollection(curves, colors=colour, alpha=alpha, lw=1, ls=dashes, zorder=2 + outcome)
         )
         if is_drawn.sum(axis=1).max() == 1:
             ax.plot(np.full(len(own), epochs[0]), own[:, 0], "o", color=colour, alpha=alpha)

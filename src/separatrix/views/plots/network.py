@@ -18,6 +18,7 @@ from separatrix.core.exact import brief_number, to_fraction
 from separatrix.core.model import Model
 from separatrix.core.network import Architecture, Layer, Network
 from separatrix.core.truth_table import numbered_inputs, numbered_outputs
+from separatrix.core.wording import plural
 from separatrix.views.palette import FAINT, INK, MUTED, NEGATIVE, POSITIVE
 from separatrix.views.plots.canvas import (
     SIGNED,
@@ -26,16 +27,17 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
-    plain,
     styled,
+    with_minus,
 )
+from separatrix.views.plots.lettering import LETTERS_AN_INCH, plain_names, width
 
 MAX_UNITS = 16
 
 _MAX_NUMBERED_UNITS = 4
 _MAX_NUMBERED_WEIGHTS = 9
 _MAX_NUMBERED_LAYERS = 4
-_LONGEST_NAME = 18
+_LONGEST_NAME = 20
 _LARGEST_WEIGHT = np.float64(1e150)
 
 
@@ -80,15 +82,7 @@ def architecture(shape: Architecture) -> Figure:
         ax.add_collection(
             LineCollection(list(product(sources, units)), colors=FAINT, linewidths=0.8)
         )
-        ax.scatter(
-            units[:, 0],
-            units[:, 1],
-            s=_unit_area(kept),
-            c="white",
-            edgecolors=INK,
-            zorder=3,
-            clip_on=False,
-        )
+        _mark(ax, units, _unit_area(kept), c="white", edgecolors=INK)
     return figure_of(ax)
 
 
@@ -117,23 +111,20 @@ def _lay_out(
 ) -> tuple[Axes, list[Array]]:
     """Everything but the weights and units. Returns the places (units, 2) of each layer."""
     tallest = max(map(len, kept))
-    ax = one_panel(place, (np.clip(2 + 0.75 * len(kept), 5.4, 30), max(2.2 + 0.19 * tallest, 3.8)))
+    inputs = plain_names((names[0][unit] for unit in kept[0]), _LONGEST_NAME)
+    outputs = plain_names((names[1][unit] for unit in kept[-1]), _LONGEST_NAME)
+    margins = (max(map(width, inputs)) + max(map(width, outputs))) / LETTERS_AN_INCH
+    inches = np.clip(margins + 1.4 + 0.75 * len(kept), 5.4, 30), max(2.2 + 0.19 * tallest, 3.8)
+    ax = one_panel(place, inches)
     places = [_places(depth, len(units), tallest) for depth, units in enumerate(kept)]
-    ax.scatter(
-        places[0][:, 0],
-        places[0][:, 1],
-        s=area / 4,
-        marker="s",
-        color=MUTED,
-        zorder=3,
-        clip_on=False,
-    )
-    for own, end, side in zip(names, (0, -1), (-1, 1), strict=True):
-        _name_units(ax, [own[unit] for unit in kept[end]], places[end], side * (area**0.5 / 2 + 4))
-    kinds = ("inputs", *shape.activations)
+    _mark(ax, places[0], area / 4, marker="s", color=MUTED)
+    offset = area**0.5 / 2 + 4
+    _name_units(ax, inputs, places[0], -offset)
+    _name_units(ax, outputs, places[-1], offset)
+    kinds = (plural("input", shape.widths[0]), *shape.activations)
     captions = [
-        f"{f'{len(units)} of ' * (len(units) < width)}{width:,}\n{kind}"
-        for kind, units, width in zip(kinds, kept, shape.widths, strict=True)
+        f"{f'{len(units)} of ' * (len(units) < count)}{count:,}\n{kind}"
+        for kind, units, count in zip(kinds, kept, shape.widths, strict=True)
     ]
     step = 1 + len(captions) // 36
     ax.set_xticks(range(0, len(captions), step), captions[::step])
@@ -190,18 +181,13 @@ def _number_weights(ax: Axes, weights: Array, starts: Array, ends: Array) -> Non
 def _draw_units(ax: Axes, layer: Layer, places: Array, area: float, numbered: bool) -> None:
     biases = np.asarray(layer.biases, float)
     fills = SIGNED(0.5 + 0.28 * biases / (abs(biases).max() or 1))
-    ax.scatter(
-        places[:, 0],
-        places[:, 1],
-        s=area,
-        c=fills,
-        edgecolors=INK,
-        linewidths=0.8,
-        zorder=3,
-        clip_on=False,
-    )
+    _mark(ax, places, area, c=fills, edgecolors=INK, linewidths=0.8)
     for (x, y), bias in zip(places, layer.biases, strict=True) if numbered else ():
         ax.text(x, y, _number(bias), ha="center", va="center", size=8.5, zorder=4)
+
+
+def _mark(ax: Axes, places: Array, area: float, **style: Any) -> None:
+    ax.scatter(places[:, 0], places[:, 1], s=area, zorder=3, clip_on=False, **style)
 
 
 def _number(number: Any) -> str:
@@ -211,7 +197,7 @@ def _number(number: Any) -> str:
         short = format(float(number), ".2f" if size < 1 else ".1f" if size < 10 else ".0f")
     if size >= 10_000:
         short = f"{float(number):.0e}".replace("e+0", "e").replace("e+", "e")
-    return short.replace("-", "\N{MINUS SIGN}")
+    return with_minus(short)
 
 
 def _names(held: Model | Network) -> tuple[Sequence[object], Sequence[object]]:
@@ -225,10 +211,10 @@ def _names(held: Model | Network) -> tuple[Sequence[object], Sequence[object]]:
     return held.encoding.input_names, [target.name for target in targets]
 
 
-def _name_units(ax: Axes, names: list[object], places: Array, offset: float) -> None:
+def _name_units(ax: Axes, names: list[str], places: Array, offset: float) -> None:
     for name, place in zip(names, places, strict=True):
         ax.annotate(
-            plain(name, _LONGEST_NAME),
+            name,
             place,
             (offset, 0),
             textcoords="offset points",

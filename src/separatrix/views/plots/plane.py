@@ -11,9 +11,10 @@ from separatrix.core.dataset import Column
 from separatrix.core.errors import InputError
 from separatrix.core.separation import Separator
 from separatrix.core.wording import listed
-from separatrix.views.plots.canvas import plain
+from separatrix.views.plots.lettering import plain, plain_names
 
 _EXACT_COMPONENTS_UP_TO = 300
+_CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,9 @@ class Plane:
     note: str = ""
 
     def points(self, rows: Array) -> Array:
-        return np.asarray((rows - self.origin) @ self.readers)
+        step = 1 + _CELLS_AT_ONCE // rows.shape[1]
+        blocks = (rows[start : start + step] for start in range(0, len(rows), step))
+        return np.concatenate([(block - self.origin) @ self.readers for block in blocks])
 
     def place(self, ax: Axes, rows: Array, target: Column) -> tuple[Array, tuple[str, str]]:
         """Points and axis labels. Rows of one column get their target as the vertical axis."""
@@ -39,8 +42,11 @@ class Plane:
             return points, self.labels
         if labels := target.categories:
             codes = range(0, len(labels), 1 + len(labels) // 20)
-            ax.set_yticks(codes, [plain(labels[code], 16) for code in codes])
-        return np.column_stack([points[:, 0], target.values]), (self.labels[0], plain(target.name))
+            ax.set_yticks(codes, plain_names((labels[code] for code in codes), 16))
+        return np.column_stack([points[:, 0], target.values]), (
+            self.labels[0],
+            plain(target.name, 32),
+        )
 
     def line(self, weights: Array, bias: Array) -> tuple[Array, Array]:
         """The weights (..., 2) and bias that give a unit's sum from a point of the picture."""
@@ -71,27 +77,49 @@ def choose_plane(
     directions[[0, 1], chosen] = 1, len(names) > 1
     # Of two middle values it takes the lower, so that an indicator stays 0 or 1.
     origin = np.quantile(rows, 0.5, axis=0, method="lower") * (1 - directions.sum(axis=0))
-    labels = plain(names[chosen[0]]), plain(names[chosen[1]]) * (len(names) > 1)
+    across, up = plain_names((names[column] for column in chosen), 32)
     note = f"2 of {len(names):,} columns. " if len(names) > 2 else ""
-    return Plane(origin, directions, directions.T, labels, note)
+    return Plane(origin, directions, directions.T, (across, up * (len(names) > 1)), note)
 
 
 def _projection(rows: Array, noun: str, first: Array | None) -> Plane:
     """The principal components of the standardized rows; or `first`, and the best one beside it."""
-    size = np.where((largest := abs(rows).max(axis=0)) > 0, largest, 1)
-    origin, spread = (rows / size).mean(axis=0) * size, (rows / size).std(axis=0) * size
-    spread = np.where(spread > 1e-9 * size, spread, size)
-    standard = (rows - origin) / spread
+    standard = _Standardized.of(rows)
     if first is None or not first.any():
-        axes = _components(standard)
         labels = "principal component 1", "principal component 2"
-    else:
-        across = first * spread / np.linalg.norm(first * spread)
-        axes = np.array([across, _components(standard - np.outer(standard @ across, across))[0]])
-        labels = "across the plane", "principal component along it"
-    share = ((standard @ axes.T) ** 2).sum() / ((standard**2).sum() or 1)
-    note = f"A projection of {rows.shape[1]:,} {noun}, with {share:.0%} of their variance. "
-    return Plane(origin, axes * spread, (axes / spread).T, labels, note)
+        return standard.plane(_components(standard.rows), labels, noun)
+    across = first * standard.spread / np.linalg.norm(first * standard.spread)
+    along = _components(standard.rows - np.outer(standard.rows @ across, across))[0]
+    labels = "across the plane", "along the plane"
+    return standard.plane(np.array([across, along]), labels, noun)
+
+
+def plane_of_weights(rows: Array, weights: Array) -> Plane:
+    """The two directions in which units with these `weights` (units, columns) see the most."""
+    standard = _Standardized.of(rows)
+    labels = "the model's main direction", "its second direction"
+    return standard.plane(_components(weights * standard.spread), labels, "columns")
+
+
+@dataclass(frozen=True, eq=False)
+class _Standardized:
+    rows: Array
+    origin: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, rows: Array) -> "_Standardized":
+        # Dividing by the size first keeps huge numbers from overflowing.
+        size = np.where((largest := abs(rows).max(axis=0)) > 0, largest, 1)
+        origin, spread = (rows / size).mean(axis=0) * size, (rows / size).std(axis=0) * size
+        spread = np.where(spread > 1e-9 * size, spread, size)
+        return cls((rows - origin) / spread, origin, spread)
+
+    def plane(self, axes: Array, labels: tuple[str, str], noun: str) -> Plane:
+        """`axes` (2, columns) are orthonormal."""
+        share = ((self.rows @ axes.T) ** 2).sum() / ((self.rows**2).sum() or 1)
+        note = f"A projection of {axes.shape[1]:,} {noun}, with {share:.0%} of their variance. "
+        return Plane(self.origin, axes * self.spread, (axes / self.spread).T, labels, note)
 
 
 def _components(centred: Array) -> Array:

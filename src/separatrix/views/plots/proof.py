@@ -24,15 +24,16 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
-    plain,
     require_result,
     styled,
 )
 from separatrix.views.plots.fields import draw_separator
+from separatrix.views.plots.lettering import plain
 from separatrix.views.plots.plane import choose_plane, float_unit
 from separatrix.views.plots.points import draw_classes, frame, ring, sample_note, shown_rows
 
 _MAX_ROWS_NAMED = 16
+_STAR: dict[str, Any] = {"marker": "*", "color": INK, "mec": "white", "ms": 15, "ls": ""}
 
 
 @styled
@@ -73,10 +74,10 @@ def _draw_evidence(
     sides = two_sides(rows, code)
     needed = list(answer.coefficients) if isinstance(answer, Certificate) else []
     shown = np.union1d(shown_rows(sides), needed).astype(np.intp)
-    sample, names = rows.inputs.floats[shown].astype(float), rows.stored_names
+    floats, names = rows.inputs.dense().floats, rows.stored_names
     normal = float_unit(answer)[0] if isinstance(answer, Separator) else None
-    plane = choose_plane(sample, names, columns, normal)
-    points = plane.points(rows.inputs.floats)
+    plane = choose_plane(floats[shown].astype(float), names, columns, normal)
+    points = plane.points(floats)
     origin = plane.points(np.zeros((1, len(names))))
     limits = frame(points if bias else np.vstack([points, origin]))
     for side in np.unique(sides.values):
@@ -85,15 +86,13 @@ def _draw_evidence(
     entries = draw_classes(ax, points[shown], sides.take(shown), alpha)
     if isinstance(answer, Certificate):
         entries += _draw_meeting(ax, points, sides.values, answer, None if bias else origin[0])
-        entries += ring(ax, points[needed], len(shown), "rows of the proof")
+        entries += ring(ax, points[needed], points[shown], "rows of the proof")
         title, note = "No plane separates the classes", _claim(rows.numbers[needed], bias)
         _number_rows(ax, points, rows.numbers)
     else:
         entries += draw_separator(ax, *plane.line(*float_unit(answer)), limits, "z = 0")
         title = "One plane separates the classes"
-        note = (
-            "The line holds the other columns at their medians. " if columns and plane.note else ""
-        )
+        note = "The line holds the other columns at their medians. " * bool(columns and plane.note)
     if not bias:
         entries.append((ax.plot(*origin.T, "+", color=INK, markersize=12, zorder=5)[0], "origin"))
         title = title.replace("plane separates the classes", "plane through the origin does it")
@@ -127,19 +126,9 @@ def _draw_hull(ax: Axes, points: Array, colour: str, is_proof: bool) -> None:
     if len(points) > 3:
         # Joggling lets Qhull take points that lie on one line.
         scaled = (points - points[0]) / np.where(sides := np.ptp(points, axis=0), sides, 1)
-        points = (
-            points[ConvexHull(scaled, qhull_options="QJ").vertices] if sides.any() else points[:1]
-        )
-    fill, width = (0.2, 2.2) if is_proof else (0.09, 0.7)
-    ax.add_patch(
-        Polygon(
-            points,
-            facecolor=(colour, fill),
-            edgecolor=colour,
-            linewidth=width,
-            zorder=2 + 1.5 * is_proof,
-        )
-    )
+        points = points[ConvexHull(scaled, qhull_options="QJ").vertices if sides.any() else [0]]
+    fill, width, order = (0.2, 2.2, 3.5) if is_proof else (0.09, 0.7, 2)
+    ax.add_patch(Polygon(points, fc=(colour, fill), ec=colour, lw=width, zorder=order))
 
 
 def _draw_meeting(
@@ -157,15 +146,8 @@ def _draw_meeting(
                 [origin, origin + max(shares[~is_negative].sum(), 1) * (corners - origin)]
             )
         _draw_hull(ax, corners, class_colour(side), is_proof=True)
-    star: dict[str, Any] = {
-        "marker": "*",
-        "color": INK,
-        "markeredgecolor": "white",
-        "markersize": 15,
-        "linestyle": "",
-    }
-    ax.add_line(Line2D(*meeting[:, None], zorder=6, **star))
-    return [(Line2D([], [], **star), "in both hulls" if origin is None else "on both sides")]
+    ax.add_line(Line2D(*meeting[:, None], zorder=6, **_STAR))
+    return [(Line2D([], [], **_STAR), "in both hulls" if origin is None else "on both sides")]
 
 
 def _number_rows(ax: Axes, points: Array, numbers: Array) -> None:
@@ -174,4 +156,4 @@ def _number_rows(ax: Axes, points: Array, numbers: Array) -> None:
     for place in np.unique(points, axis=0):
         here = ", ".join(map(str, numbers[(points == place).all(axis=1)]))
         label = plain(f"row{'s' * (',' in here)} {here}", 20)
-        ax.annotate(label, place, (0, 12), textcoords="offset points", ha="center", size=8.5)
+        ax.annotate(label, place, (0, 14), textcoords="offset points", ha="center", size=8.5)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from separatrix.api.model_rows import ModelRows, model_rows
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import outputs_in_blocks
 from separatrix.core.network import Layer, Network
 from separatrix.readers.options import DataOptions
 from separatrix.views.palette import INK, class_colour
@@ -20,18 +21,18 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
-    plain,
     styled,
 )
 from separatrix.views.plots.fields import draw_unit_lines, fill_classes, grid_outputs
+from separatrix.views.plots.lettering import plain
 from separatrix.views.plots.network import require_drawable
-from separatrix.views.plots.plane import Plane, choose_plane
+from separatrix.views.plots.plane import Plane, choose_plane, plane_of_weights
 from separatrix.views.plots.points import (
     VALUE_COLOURS,
+    close_frame,
     draw_classes,
     draw_dots,
     draw_values,
-    frame,
     ring,
     sample_note,
     shown_rows,
@@ -39,6 +40,9 @@ from separatrix.views.plots.points import (
 
 # More rings than this would hide the rows.
 MAX_RINGS = 300
+
+_NO_DISTORTION = 1e-9
+_SLIGHT_DISTORTION = 0.1
 
 
 @styled
@@ -62,7 +66,7 @@ def regions(
         The rows. The results of `train` and `synthesize` know their own.
     columns
         Two inputs, by name or number from 1. The others are held at their medians. Without it,
-        more than two inputs are projected onto their principal components.
+        more than two inputs are projected.
     lines
         Draw the line of each unit in the first hidden layer.
     """
@@ -70,16 +74,14 @@ def regions(
     require_drawable(whole.network)
     rows = whole.take(shown_rows(whole.target))
     raw = rows.network.after_scaling(*rows.encoding.centers_and_scales)
-    is_one_unit = raw.architecture.widths[1] == 1
-    normal = np.asarray(raw.layers[0].weights[0], float) if is_one_unit else None
-    plane = choose_plane(rows.unscaled, rows.names, columns, normal)
+    plane = _telling_plane(rows, raw, columns)
     ax, network = one_panel(ax), _on_plane(raw, plane)
     points, (across, up) = plane.place(ax, rows.unscaled, rows.target)
-    note = sample_note(rows.count, whole.count) + plane.note
-    if plane.note and (columns or not is_one_unit):
+    limits, far_note = close_frame(points)
+    note = sample_note(rows.count, whole.count) + far_note + plane.note
+    if plane.note and _distortion(rows, raw, plane) > _NO_DISTORTION:
         held = "in that plane" if columns is None else "with the others at their medians"
         note += f"The background is the model {held}, so a row may differ from it."
-    limits = frame(points)
     if rows.target.categories:
         entries = _draw_classes(ax, rows, network, points, limits)
     else:
@@ -92,10 +94,33 @@ def regions(
     return figure_of(ax)
 
 
+def _telling_plane(rows: ModelRows, raw: Network, columns: Sequence[str | int] | None) -> Plane:
+    """The principal components, unless the model's own directions show it much more truly."""
+    weights, *later = (np.asarray(layer.weights, float) for layer in raw.layers)
+    if len(weights) == 1:
+        return choose_plane(rows.unscaled, rows.names, columns, weights[0])
+    usual = choose_plane(rows.unscaled, rows.names, columns)
+    if columns or not usual.note or (loss := _distortion(rows, raw, usual)) < _SLIGHT_DISTORTION:
+        return usual
+    influence = np.linalg.norm(later[0], axis=0)[:, None] if later else 1
+    own = plane_of_weights(rows.unscaled, weights * influence)
+    return own if _distortion(rows, raw, own) < 0.7 * loss else usual
+
+
+def _distortion(rows: ModelRows, raw: Network, plane: Plane) -> float:
+    """The share of the model's classes, or of its values' variance, that the background misses."""
+    flat = outputs_in_blocks(_on_plane(raw, plane), plane.points(rows.unscaled))
+    if rows.target.categories:
+        return float(np.mean(rows.answers(flat) != rows.answers(rows.outputs)))
+    return float(np.mean((flat - rows.outputs) ** 2) / (rows.outputs.var() or 1))
+
+
 def _on_plane(network: Network, plane: Plane) -> Network:
     """The network whose two inputs are a point of the picture."""
     first, *others = network.layers
     weights, biases = plane.line(np.asarray(first.weights, float), np.asarray(first.biases, float))
+    if first.activation == "step":  # Rounding must not silence a unit on a row where z = 0.
+        biases = biases + 1e-12 * (abs(biases) + abs(weights).sum(axis=1))
     return replace(network, layers=(Layer(weights, biases, first.activation), *others))
 
 
@@ -105,7 +130,7 @@ def _draw_classes(
     fill_classes(ax, *grid_outputs(network, limits))
     wrong = points[rows.answers(rows.outputs) != rows.target.values]
     entries = draw_classes(ax, points, rows.target)
-    return entries + (ring(ax, wrong, rows.count, "wrong") if len(wrong) <= MAX_RINGS else [])
+    return entries + (ring(ax, wrong, points, "wrong") if len(wrong) <= MAX_RINGS else [])
 
 
 def _draw_values(

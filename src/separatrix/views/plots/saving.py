@@ -23,6 +23,13 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 FORMATS = tuple(_METADATA)
 
+# Matplotlib warns of each letter, each time that it measures it.
+_MISSING_LETTER = "Glyph .* missing from|Matplotlib currently does not support"
+_FONT_ADVICE = (
+    "some letters are drawn as boxes, for want of a font. Install Noto Sans CJK, or write an .svg, "
+    "which uses its reader's fonts."
+)
+
 
 @dataclass(frozen=True)
 class Animation:
@@ -55,10 +62,14 @@ def picture_bytes(figure: Figure, kind: str, dpi: int = 150, salt: str = "separa
     """Text stays text in SVG and PDF. `salt` keeps the ids of two SVGs in one page apart."""
     buffer = io.BytesIO()
     settings = {"svg.fonttype": "none", "svg.hashsalt": salt, "pdf.fonttype": 42}
-    with rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
-        if kind == "svg":  # The viewer's own fonts draw the text.
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with rc_context(settings), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
+        warnings.filterwarnings("always", _MISSING_LETTER)
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
+    others = [each for each in caught if not re.match(_MISSING_LETTER, str(each.message))]
+    for warning in others:
+        warnings.warn(warning.message, stacklevel=1)
+    if len(others) < len(caught) and kind != "svg":
+        warnings.warn(_FONT_ADVICE, stacklevel=1)
     return buffer.getvalue()
 
 

@@ -23,4 +23,8 @@ def fit_score_axis(axis: Axis, data: Dataset, scores: Iterable[float]) -> str:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if data.labels:
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return f"An R2 below {FLOOR:g} is drawn at {FLOOR:g}. " if low <= FLOOR else ""
+    return floor_note(np.nanmin(values))
+
+
+def floor_note(lowest: float) -> str:
+    return f"An R2 below {FLOOR:g} is drawn at {FLOOR:g}. " if lowest <= FLOOR else ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import PercentFormatter
 
 from separatrix.api.sweep_result import Sweep, summary
@@ -20,13 +21,13 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     panels,
-    plain,
     require_result,
     styled,
 )
+from separatrix.views.plots.lettering import plain, plain_names
 from separatrix.views.plots.points import VALUE_COLOURS, class_marker
-from separatrix.views.plots.scores import fit_score_axis
-from separatrix.views.terminal.seed_runs import score_name
+from separatrix.views.plots.scores import fit_score_axis, floor_note
+from separatrix.views.terminal.scores import score_name
 
 MAX_LINES = 6
 
@@ -91,14 +92,14 @@ def sweep(result: Sweep, *, ax: Place = None) -> Figure:
         left.set_ylim(-0.04, 1.04)
         left.yaxis.set_major_formatter(PercentFormatter(1))
         floor = fit_score_axis(right.yaxis, result.data, np.ravel(scores))
-        notes = "Bars are 95% intervals.", ("Bars are quartiles. " if result.folds else "") + floor
-        sides = "share of seeds", name
+        spread = "Bars are quartiles. " if result.folds else "No rows are held out. "
+        notes, sides = ("Bars are 95% intervals.", spread + floor), ("share of seeds", name)
         legend([left, right], entries if grid.others else [], title=grid.others)
     else:
         left, right = panels(ax, 2, (5, 1.8 + 0.22 * min(len(grid.series), _MAX_TICKS)))
-        _draw_heat_map(left, grid, rates[0], "share of seeds", in_percent=True)
+        _draw_heat_map(left, grid, rates[0], "share of seeds", in_percent=True).set_clim(0, 1)
         _draw_heat_map(right, grid, scores[0], name, in_percent=bool(result.data.labels))
-        notes, sides = ("", ""), (grid.others, grid.others)
+        notes, sides = ("", floor_note(np.nanmin(scores[0]))), (grid.others, grid.others)
     titles = "Seeds that succeed", f"Median seed, {'held-out' if result.folds else 'training'} rows"
     for panel, title, side, note in zip((left, right), titles, sides, notes, strict=True):
         _name_values(panel, grid.values)
@@ -119,16 +120,17 @@ def _draw_lines(ax: Axes, grid: _Grid, middles: Array, lows: Array, highs: Array
     return entries
 
 
-def _draw_heat_map(ax: Axes, grid: _Grid, numbers: Array, name: str, in_percent: bool) -> None:
+def _draw_heat_map(ax: Axes, grid: _Grid, numbers: Array, name: str, in_percent: bool) -> AxesImage:
     image = ax.imshow(numbers, cmap=VALUE_COLOURS, aspect="auto", interpolation="nearest")
     style = PercentFormatter(1) if in_percent else None
     figure_of(ax).colorbar(image, ax=ax, label=name, format=style)
     lines = range(0, len(grid.series), -(-len(grid.series) // _MAX_TICKS))
-    ax.set_yticks(lines, [plain(grid.series[line], 24) for line in lines])
+    ax.set_yticks(lines, plain_names((grid.series[line] for line in lines), 24))
+    return image
 
 
 def _name_values(ax: Axes, values: list[str]) -> None:
     columns = range(0, len(values), -(-len(values) // (_MAX_TICKS // 2)))
-    names = [plain(values[column], 14) for column in columns]
+    names = plain_names((values[column] for column in columns), 14)
     is_crowded = len(names) * (1 + max(map(len, names))) > _CHARACTERS_ACROSS
     ax.set_xticks(columns, names, rotation=90 if is_crowded else 0)

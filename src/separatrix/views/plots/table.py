@@ -18,11 +18,11 @@ from separatrix.views.plots.canvas import (
     figure_of,
     legend,
     one_panel,
-    plain,
     styled,
 )
+from separatrix.views.plots.lettering import plain, plain_names
 from separatrix.views.plots.plane import choose_plane
-from separatrix.views.plots.points import draw_rows, sample_note, shown_rows
+from separatrix.views.plots.points import close_frame, draw_rows, sample_note, shown_rows
 
 _MAX_BARS = 20
 
@@ -45,7 +45,9 @@ def rows(
     ax = one_panel(ax)
     points, labels = plane.place(ax, inputs, sample.target)
     entries = draw_rows(ax, points, sample.target)
-    note = plane.note + sample_note(sample.rows, whole.rows)
+    limits, far_note = close_frame(points)
+    ax.set(xlim=limits[0], ylim=limits[1])
+    note = sample_note(sample.rows, whole.rows) + far_note + plane.note
     describe(ax, f"The rows, by {plain(whole.target.name, 28)}", *labels, note)
     legend(ax, entries)
     return figure_of(ax)
@@ -65,12 +67,12 @@ def target_spread(data: Dataset) -> Figure:
     ax = one_panel(None, (5.4, 1.6 + 0.26 * len(codes)))
     bars = ax.barh(range(len(codes)), counts[codes], color=[*map(class_colour, codes)])
     ax.bar_label(bars, fmt="{:,.0f}", padding=3, size=9)
-    ax.set_yticks(range(len(codes)), [plain(data.labels[code], 20) for code in codes])
+    ax.set_yticks(range(len(codes)), plain_names((data.labels[code] for code in codes), 20))
     ax.invert_yaxis()
     ax.margins(x=0.15)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    note = (
-        f"The {len(codes)} largest of {len(counts):,} classes." if len(codes) < len(counts) else ""
+    note = f"The {len(codes)} largest of {len(counts):,} classes."
+    describe(
+        ax, f"Rows by {plain(data.target.name, 20)}", "rows", note=note * (len(codes) < len(counts))
     )
-    describe(ax, "Rows in each class", "rows", name, note)
     return figure_of(ax)

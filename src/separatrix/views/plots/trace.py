@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -24,6 +23,7 @@ from separatrix.views.plots.canvas import (
     Entry,
     Place,
     describe,
+    evenly_spaced,
     figure_of,
     legend,
     one_panel,
@@ -59,7 +59,7 @@ def trace(result: Trace, *, columns: Sequence[str | int] | None = None, ax: Plac
     """A panel for the start and for each update. A long run shows twelve, evenly spaced."""
     require_result(result, Trace, "trace")
     scene, moments = _Scene(result, columns), _moments(result, MAX_PANELS)
-    axes = panels(ax, len(moments), (2.7, 2.7) if len(moments) > 2 else (4.2, 3.8), across=4)
+    axes = panels(ax, len(moments), _panel_size(len(moments)), across=4)
     for panel, moment in zip(axes, moments, strict=True):
         entries = scene.draw(panel, moment)
         panel.label_outer()
@@ -86,24 +86,28 @@ def trace_animation(result: Trace, *, columns: Sequence[str | int] | None = None
     return Animation(gif.getvalue())
 
 
+def _panel_size(count: int) -> tuple[float, float]:
+    """A single line of panels has to find room for the labels and the legend by itself."""
+    return (4.2, 3.8) if count <= 2 else (2.9, 3.4) if count <= 4 else (2.7, 2.7)
+
+
 def _moments(result: Trace, most: int) -> list[_Moment]:
     moments = [_Moment("Start", result.start)]
     for count, step in enumerate((step for step in result.steps if step.updated), 1):
         unit = Unit(step.weights, step.bias)
         moments.append(_Moment(f"Update {count:,}", unit, moments[-1].unit, step.row))
-    return [
-        moments[i] for i in np.unique(np.linspace(0, len(moments) - 1, most).round().astype(int))
-    ]
+    return [moments[i] for i in evenly_spaced(len(moments), most)]
 
 
 class _Scene:
     """What all frames share."""
 
     def __init__(self, result: Trace, columns: Sequence[str | int] | None) -> None:
-        rows, floats = result.rows, result.rows.inputs.floats.astype(float)
+        rows, floats = result.rows, result.rows.inputs.dense().floats.astype(float)
         self.result, self.sides = result, two_sides(rows, result.code)
         self.shown = shown_rows(self.sides)
-        self.plane = choose_plane(floats[self.shown], rows.stored_names, columns)
+        last = self._in_floats(Unit(result.weights, result.bias))[0]
+        self.plane = choose_plane(floats[self.shown], rows.stored_names, columns, last)
         self.points = self.plane.points(floats)
         self.limits = frame(self.points, 0.12)
         ending = "Converged" if result.converged else "Cycles" if result.cycle else "Stopped"
@@ -116,7 +120,7 @@ class _Scene:
             for ends in line_segments(weights[None], bias[None], self.limits):
                 ax.plot(*ends.T, color=MUTED, linestyle=":", linewidth=1.2)
         entries = draw_classes(ax, self.points[self.shown], self.sides.take(self.shown))
-        ring(ax, self.points[self.result.rows.numbers == moment.row], len(self.shown), "")
+        ring(ax, self.points[self.result.rows.numbers == moment.row], self.points[self.shown], "")
         ax.set(xlim=self.limits[0], ylim=self.limits[1])
         if len(self.result.rows.stored) == 1:
             ax.set_yticks([])
@@ -130,9 +134,12 @@ class _Scene:
         ]
 
     def _line(self, unit: Unit) -> tuple[Array, Array]:
+        return self.plane.line(*self._in_floats(unit))
+
+    def _in_floats(self, unit: Unit) -> tuple[Array, Array]:
         stored = [unit.weights[j] for j in self.result.rows.stored]
         *weights, bias = smallest_integers([*stored, unit.bias])
-        return self.plane.line(*float_unit(Separator(tuple(weights), bias)))
+        return float_unit(Separator(tuple(weights), bias))
 
     def _fill(self, ax: Axes, unit: Unit) -> None:
         if any(unit.weights):
