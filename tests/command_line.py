@@ -1,5 +1,7 @@
 """The commands and their flags, as the parser knows them."""
 
+import re
+import shlex
 from functools import cache
 
 from separatrix.cli.parser import make_app
@@ -20,3 +22,8 @@ def commands():
 def flags(name):
     arguments = commands()[name].assemble_argument_collection(parse_docstring=True)
     return [each for each in arguments if each.show and each.name.startswith("--")]
+
+
+def example(name):
+    """The words of the example in a command's help."""
+    return shlex.split(re.search(r"Example: separatrix (.*)", commands()[name].help)[1])

@@ -1,25 +1,65 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from functools import cache
 from importlib.metadata import version
 
 import pytest
 
 import separatrix as sx
 from separatrix.cli.parser import COMMANDS, make_app
+from tests.command_line import commands, example, flags
+from tests.doc_pages import copy_examples
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_with_an_example(cli, command):
-    run = cli(command, "--help")
+@pytest.mark.parametrize("name", commands())
+def test_help_explains_every_flag_and_has_an_example(cli, name):
+    run = cli("help", *name.split())
     assert run.status == 0
-    assert f"separatrix {command}" in run.out.partition("Example")[2]
+    assert f"Example: separatrix {name} " in run.out
+    assert [flag.name for flag in flags(name) if not flag.parameter.help] == []
 
 
-def test_version_and_completion(cli):
+def test_the_examples_in_help_run_one_after_another(cli, tmp_path, monkeypatch):
+    """Those of plots are run by their own tests, and the playground's would never end."""
+    monkeypatch.chdir(tmp_path)
+    copy_examples()
+    for name in COMMANDS:
+        if name == "playground":
+            make_app().parse_args(example(name), exit_on_error=False)
+        elif name != "plot":
+            run = cli(*example(name))
+            assert run.status == 0 or "needs the package" in run.err, run.err
+
+
+def test_version(cli):
     assert cli("--version").out.strip() == version("separatrix")
-    assert "diagnose" in make_app().generate_completion(shell="bash")
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("plot reg", "regions"),
+        ("diagnose xor --activation t", "tanh"),
+        ("diagnose ro", "rows.csv"),
+    ],
+)
+def test_bash_completes_commands_choices_and_files(tmp_path, typed, completed):
+    (tmp_path / "rows.csv").touch()
+    script = f"""{completion_script()}
+        COMP_WORDS=(separatrix {typed}) COMP_CWORD={len(typed.split())}
+        _separatrix; echo "${{COMPREPLY[@]}}"
+    """
+    run = subprocess.run(["bash"], input=script, capture_output=True, text=True, cwd=tmp_path)
+    assert run.stdout.split() == [completed]
+
+
+@cache
+def completion_script():
+    return make_app().generate_completion(shell="bash")
 
 
 def test_every_top_level_name_loads():
@@ -52,9 +92,27 @@ def test_ctrl_c_stops_a_compiled_loop():
         process.kill()
 
 
+def test_ctrl_c_during_the_first_import_of_a_library_is_quiet():
+    program = (
+        "import signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sys.addaudithook(lambda event, about: event == 'import'\n"
+        "    and about[0] in ('cyclopts', 'numpy', 'rich') and signal.raise_signal(2))\n"
+        "import separatrix.__main__"
+    )
+    run = subprocess.run([sys.executable, "-c", program, "separate", "xor"], capture_output=True)
+    assert (run.returncode, run.stderr) == (130, b"")
+
+
+def test_a_closed_output_is_no_error(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert cli("separate", "xor").status == 0
+
+
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize(
-    ("arguments", "status"), [(["trace", "xor"], 0), (["verify", "proof.json", "a or b"], 1)]
+    ("arguments", "status"),
+    [(["--help"], 0), (["trace", "xor"], 0), (["verify", "proof.json", "a or b"], 1)],
 )
 def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, arguments, status, unbuffered):
     sx.separate("a and b", proof=tmp_path / "proof.json")
@@ -83,6 +141,15 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, arguments, status
         (["separate", "a", "xor", "b"], "too many arguments: xor b. Put quotes"),
         (["separate", ""], "DATA: expected a file"),
         (["separate", "rows.csv", "--skip", "9"], "none after --skip 9"),
+        (["diagnos", "xor"], "found 'diagnos'. Did you mean diagnose?"),
+        (["plot", "xor"], "expected a kind of plot, found 'xor'. Start with one of: rows, "),
+        (["diagnose", "--hidden", "2", "xor"], "diagnose needs DATA. Put it before the flags"),
+        (["diagnose", "xor", "--hidden"], "--hidden needs a value"),
+        (["diagnose", "xor", "--hidden", "8,4"], "a whole number, found '8,4'. Put blanks"),
+        (["diagnose", "xor", "--lr", "fast"], "--lr: expected a number, found 'fast'"),
+        (["train", "xor"], "train needs --out"),
+        (["separate", "xor", "--minmal"], "Did you mean --minimal?"),
+        (["separate", "\x1b[2J.csv"], "\\x1b[2J.csv"),
     ],
 )
 def test_a_mix_up_is_named_in_one_line(cli, tmp_path, monkeypatch, arguments, message):

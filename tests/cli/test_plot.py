@@ -2,27 +2,16 @@ import shlex
 
 import pytest
 
-from separatrix.cli.plot import plot
+from tests.command_line import commands, example
+from tests.doc_pages import copy_examples
 
-SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "gif": b"GIF8"}
-COMMANDS = [
-    "rows iris --columns 3 4 --out a.png",
-    "proof iris --positive setosa --out a.svg",
+SIGNATURES = {".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF", ".gif": b"GIF8"}
+EXAMPLES = [shlex.join(example(name)[1:]) for name in commands() if name.startswith("plot ")]
+OTHER_FLAGS = [
     "trace or --ties mistake --epochs 1 --out a.pdf",
-    "trace or --epochs 1 --out a.gif",
-    "lookup xor --out a.svg",
     "regions xor --model xor.json --no-lines --out a.svg",
-    "layers xor --hidden 3 --out a.svg",
     "network --model xor.json --out a.svg",
-    "firing xor --model xor.json --out a.svg",
-    "pieces curve.csv --hidden 3 --out a.svg",
-    "losses xor --seeds 4 --out a.svg",
-    "sweep xor --vary hidden=1,2 --seeds 4 --out a.svg",
-    "learning-curve blobs --hidden 0 --epochs 5 --seeds 4 --out a.svg",
-    "trials xor --hidden 2 --seeds 16 --out a.svg",
     "polygons '-1,-1 4,0 2,3' --hole '1,1 2,1 2,3/2' --out a.svg",
-    "approximation root --epochs 5 --out a.svg",
-    "sawtooth --depth 2 --out a.svg",
 ]
 
 
@@ -30,22 +19,16 @@ COMMANDS = [
 def folder(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("synthesize", "xor", "--out", "xor.json")
-    (tmp_path / "curve.csv").write_text(
-        "x,y\n" + "\n".join(f"{i / 7},{i * i / 9}" for i in range(19))
-    )
+    copy_examples()
     return tmp_path
 
 
-def test_every_kind_is_tried_here():
-    assert {kind for kind in plot if not kind.startswith("-")} == {c.split()[0] for c in COMMANDS}
-
-
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", EXAMPLES + OTHER_FLAGS)
 def test_a_kind_writes_its_file(cli, folder, command):
     run, name = cli("plot", *shlex.split(command)), command.split()[-1]
     assert run.status == 0, run.err
     assert run.out.startswith(f"Wrote {name}")
-    assert (folder / name).read_bytes().startswith(SIGNATURES[name[2:]])
+    assert (folder / name).read_bytes().startswith(SIGNATURES[name[-4:]])
 
 
 @pytest.mark.parametrize(

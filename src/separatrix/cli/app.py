@@ -6,7 +6,9 @@ Libraries are imported only once `main` is ready for Ctrl-C.
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from functools import cache
 
 from separatrix.core.errors import InputError
 
@@ -36,7 +38,10 @@ def _run(words: Sequence[str]) -> int:
     from separatrix.cli.parser import run
 
     try:
-        return run(words)
+        with warnings.catch_warnings():
+            tell_once = cache(_tell)
+            warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
+            return run(words)
     except BrokenPipeError:
         return 0
     except SystemExit as stop:
@@ -46,10 +51,14 @@ def _run(words: Sequence[str]) -> int:
 
 
 def _refuse(reason: object) -> int:
+    _tell(reason)
+    return _BAD_INPUT
+
+
+def _tell(message: object) -> None:
     from separatrix.views.terminal.parts import text
 
-    print(text(f"separatrix: {reason}").plain, file=sys.stderr)
-    return _BAD_INPUT
+    print(text(f"separatrix: {message}").plain, file=sys.stderr)
 
 
 def _flush_output() -> None:

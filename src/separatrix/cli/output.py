@@ -5,13 +5,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, TypeAlias
+from typing import Annotated, TextIO, TypeAlias
 
 from cyclopts import Parameter
 
 from separatrix.core.progress import listening
 from separatrix.core.result import Result
 from separatrix.views.display import as_text, plain_console
+from separatrix.views.terminal.parts import text
 
 JsonFlag: TypeAlias = Annotated[bool, Parameter(negative="", help="Print the answer as JSON.")]
 
@@ -22,21 +23,24 @@ def show(result: Result, as_json: bool) -> None:
     with suppress(BrokenPipeError):  # A rejection keeps its exit status if nobody reads it.
         if as_json:
             print(json.dumps(result.to_json(), indent=2, allow_nan=False))
-        elif sys.stdout.isatty():
+        elif _is_terminal(sys.stdout):
             plain_console().print(result, crop=False)
         else:
             print(as_text(result))
 
 
+def _is_terminal(stream: TextIO | None) -> bool:
+    """A stream that the shell has closed is None."""
+    return stream is not None and stream.isatty()
+
+
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """One live line on a terminal; in a log, a line now and then."""
-    if sys.stderr.isatty():
-        from rich.text import Text
-
+    if _is_terminal(sys.stderr):
         with (
-            plain_console(stderr=True).status("") as status,
-            listening(lambda message: status.update(Text(message))),
+            plain_console(stderr=True).status("", spinner="line") as status,
+            listening(lambda message: status.update(text(message))),
         ):
             yield
         return
@@ -47,7 +51,7 @@ def showing_progress() -> Iterator[None]:
         nonlocal last
         if message.startswith("Compiling") or time.monotonic() - last > _SECONDS_BETWEEN_LOG_LINES:
             last = time.monotonic()
-            print(message, file=sys.stderr)
+            print(text(message).plain, file=sys.stderr)
 
     with listening(log):
         yield

@@ -5,9 +5,8 @@ from rich.console import Group, RenderableType
 from separatrix.api.separation import ClassSeparations, Separation
 from separatrix.core.separation import ArgmaxCertificate
 from separatrix.core.wording import counted, row_list
-from separatrix.views.terminal.contradiction import grid
 from separatrix.views.terminal.labelled_rows import heading
-from separatrix.views.terminal.parts import text
+from separatrix.views.terminal.parts import grid, text
 from separatrix.views.terminal.separation import details
 
 

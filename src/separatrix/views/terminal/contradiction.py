@@ -5,7 +5,6 @@ from fractions import Fraction
 
 from rich.console import RenderableType
 from rich.padding import Padding
-from rich.table import Table
 
 from separatrix.core.arrays import Array
 from separatrix.core.exact import brief_number, smallest_integers
@@ -13,21 +12,11 @@ from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.separation import Certificate
 from separatrix.core.steps import Ties
 from separatrix.core.wording import bracketed, counted
-from separatrix.views.terminal.parts import text
+from separatrix.views.terminal.parts import grid, text
 
 _MAX_ROWS = 14
 _MAX_COLUMNS = 6
 _LARGEST_MULTIPLE = 1000
-
-
-def grid(header: Sequence[str], lines: Iterable[Sequence[object]], left: int = 0) -> Padding:
-    """An indented table. The first `left` columns are text, and the others numbers."""
-    table = Table(box=None, show_header=any(header), pad_edge=False, header_style="dim")
-    for j, title in enumerate(header):
-        table.add_column(text(title), justify="left" if j < left else "right", overflow="fold")
-    for line in lines:
-        table.add_row(*map(text, line))
-    return Padding(table, (0, 0, 0, 2), expand=False)
 
 
 def linear_form(terms: Iterable[tuple[Fraction | int, str]]) -> str:

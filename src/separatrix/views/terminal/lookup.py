@@ -7,8 +7,7 @@ from rich.console import RenderableType
 from separatrix.api.synthesis import Synthesis
 from separatrix.core.truth_table import DONT_CARE
 from separatrix.core.wording import counted
-from separatrix.views.terminal.contradiction import grid
-from separatrix.views.terminal.parts import text
+from separatrix.views.terminal.parts import grid, text
 
 _MAX_ROWS = 64
 _MAX_INPUTS = 12

@@ -9,9 +9,9 @@ from separatrix.core.exact import fraction_text, rounded_decimal
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.separation import Certificate, Margin, MistakeBounds, Separator
 from separatrix.core.wording import counted, row_list
-from separatrix.views.terminal.contradiction import contradiction, grid, linear_form
+from separatrix.views.terminal.contradiction import contradiction, linear_form
 from separatrix.views.terminal.labelled_rows import heading, positive_class
-from separatrix.views.terminal.parts import text
+from separatrix.views.terminal.parts import grid, text
 
 _MAX_TERMS_IN_A_LINE = 8
 _MAX_WEIGHTS = 40

@@ -2,28 +2,21 @@
 
 from collections.abc import Iterator
 
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from separatrix.api.sweep_result import Sweep, summary
 from separatrix.core.wording import counted
 from separatrix.training.grid import value_text
 from separatrix.training.sweep import SettingScores
-from separatrix.views.terminal.parts import inferred, text
-from separatrix.views.terminal.seed_runs import (
-    interval_text,
-    score_name,
-    score_text,
-    success_meaning,
-)
+from separatrix.views.terminal.parts import aligned, inferred, pasteable, text
+from separatrix.views.terminal.scores import interval_text, score_name, score_text, success_meaning
 
 
 def render(sweep: Sweep) -> Group:
     body: list[RenderableType] = []
     if sweep.rows:
-        body += [_shared_settings(sweep), _table(sweep), *_notes(sweep)]
+        body += [_shared_settings(sweep), "", *_table(sweep), "", *_notes(sweep)]
     if sweep.unfinished:
         body.append(text(f"Interrupted with {counted(sweep.unfinished, 'setting')} to go.", "bold"))
     return Group(text(repr(sweep.data)), *inferred(sweep.data.inferences), *body)
@@ -51,15 +44,13 @@ def _cells(sweep: Sweep, row: SettingScores, any_diverged: bool) -> dict[str, st
     return cells
 
 
-def _table(sweep: Sweep) -> Table:
+def _table(sweep: Sweep) -> list[Text]:
+    """A narrow terminal wraps whole lines, so that no number is split."""
     any_diverged = any(row.diverged.any() for row in sweep.rows)
-    lines = [_cells(sweep, row, any_diverged) for row in sweep.rows]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in lines[0]:
-        table.add_column(heading, justify="right", overflow="fold")
-    for line in lines:
-        table.add_row(*map(text, line.values()))
-    return table
+    rows = [_cells(sweep, row, any_diverged) for row in sweep.rows]
+    header, *lines = map(pasteable, aligned([[*rows[0]], *([*row.values()] for row in rows)]))
+    header.stylize("dim")
+    return [header, *lines]
 
 
 def _notes(sweep: Sweep) -> Iterator[Text]:

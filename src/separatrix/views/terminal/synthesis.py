@@ -8,9 +8,9 @@ from separatrix.api.synthesis import Synthesis
 from separatrix.core.network import Layer
 from separatrix.core.truth_table import DONT_CARE
 from separatrix.core.wording import counted
-from separatrix.views.terminal.contradiction import grid, linear_form
+from separatrix.views.terminal.contradiction import linear_form
 from separatrix.views.terminal.lookup import lookup_lesson
-from separatrix.views.terminal.parts import inferred, text
+from separatrix.views.terminal.parts import grid, inferred, text
 
 _MAX_UNITS = 80
 _MAX_TERMS = 1000

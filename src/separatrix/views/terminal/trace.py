@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
@@ -13,7 +14,7 @@ from separatrix.core.steps import Step
 from separatrix.core.wording import bracketed, counted, row_list
 from separatrix.views.terminal.contradiction import contradiction
 from separatrix.views.terminal.labelled_rows import heading, positive_class
-from separatrix.views.terminal.parts import text
+from separatrix.views.terminal.parts import aligned, text
 
 _MAX_STEPS = 60
 _FIRST_UPDATES, _LAST_UPDATES = 24, 12
@@ -53,7 +54,7 @@ def _weights(result: Trace, weights: tuple[Fraction, ...], bias: Fraction) -> st
 
 @dataclass(frozen=True)
 class _StepTable:
-    """One line for each step, aligned by hand, as a long Rich table takes minutes."""
+    """One line for each step, with as many columns as fit."""
 
     result: Trace
 
@@ -64,7 +65,7 @@ class _StepTable:
         # Where the line is too long, the inputs go first and then the last weights.
         for inputs, weights in [(most, most), *((0, count) for count in range(most, -1, -1))]:
             lines = self._aligned(steps, inputs, weights)
-            if max(map(len, lines)) <= options.max_width:
+            if max(map(cell_len, lines)) <= options.max_width:
                 break
         if min(inputs, weights) < columns:
             notes.append("Some columns do not fit here; --format csv has them all.")
@@ -78,8 +79,7 @@ class _StepTable:
         for step in steps:
             cells = self.result.line(step, inputs, weights) if step else gap
             lines.append([cell if isinstance(cell, str) else brief_number(cell) for cell in cells])
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return ["  " + "  ".join(map(str.rjust, line, widths)).rstrip() for line in lines]
+        return aligned(lines)
 
 
 def _chosen_steps(result: Trace) -> tuple[list[Step | None], list[str]]:

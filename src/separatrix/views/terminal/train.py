@@ -1,11 +1,13 @@
 """What `train` chose, and how well it did."""
 
 from rich.console import Group
+from rich.table import Table
 
 from separatrix.api.train import Training
-from separatrix.core.wording import counted, percent
+from separatrix.core.wording import counted
 from separatrix.training.splits import MIN_ROWS_TO_HOLD_OUT
 from separatrix.views.terminal.parts import inferred, text
+from separatrix.views.terminal.scores import score_text
 
 
 def render(result: Training) -> Group:
@@ -15,22 +17,20 @@ def render(result: Training) -> Group:
         seed += f", the best of {result.seeds:,} on the training rows"
     if result.epochs < plan.recipe.epochs:
         seed += f"; stopped after {counted(result.epochs, 'epoch')}"
-    lines = [
-        f"Network    {plan.network_text}",
-        f"Recipe     {plan.recipe_text}",
-        f"Run        {seed}",
-        f"Training   {_score(result, result.train_score)}",
-        f"Held out   {_held_out(result)}",
-    ]
+    facts = Table.grid(padding=(0, 3))
+    facts.add_row("Network", text(plan.network_text))
+    facts.add_row("Recipe", text(plan.recipe_text))
+    facts.add_row("Run", text(seed))
+    facts.add_row("Training", text(_score(result, result.train_score)))
+    facts.add_row("Held out", text(_held_out(result)))
     saved = [text(""), text(f"Saved the model to {result.out}.")] if result.out else []
     heading = [text(repr(data), "bold"), *inferred(data.inferences), text("")]
-    return Group(*heading, *map(text, lines), *saved)
+    return Group(*heading, facts, *saved)
 
 
 def _score(result: Training, score: float) -> str:
-    if not result.data.labels:
-        return f"R2 {score:.3f}" if score > -100 else "R2 below -100"
-    return f"{percent(score, 1)} accuracy"
+    number = score_text(score, result.data)
+    return f"{number} accuracy" if result.data.labels else f"R2 {number}"
 
 
 def _held_out(result: Training) -> str:

@@ -11,8 +11,7 @@ from separatrix.core.model import Model
 from separatrix.core.network import Network
 from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.core.wording import counted
-from separatrix.views.terminal.contradiction import grid
-from separatrix.views.terminal.parts import inferred, text
+from separatrix.views.terminal.parts import grid, inferred, text
 
 _MAX_ROWS = 8
 _MAX_COLUMNS = 6
