@@ -14,6 +14,14 @@ def test_an_output_never_replaces_its_input_even_through_a_link(tmp_path):
         check_output(link, ["a xor b" * 1000, source])
 
 
+def test_an_output_never_replaces_what_is_redirected_in(tmp_path, monkeypatch):
+    source = tmp_path / "data.csv"
+    source.write_text("rows")
+    monkeypatch.setattr(os, "fstat", lambda descriptor: source.stat())
+    with pytest.raises(InputError, match="is an input"):
+        check_output(source, ["-"])
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     def full_disk(descriptor):
         raise OSError("no space left")
@@ -21,7 +29,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     path = tmp_path / "model.json"
     path.write_text("old")
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="no space"):
+    with pytest.raises(OSError, match=r"no space.*model\.json"):
         write_atomically(path, "new")
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
 

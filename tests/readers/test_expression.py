@@ -8,13 +8,13 @@ from separatrix.core.errors import InputError, LimitError
 from separatrix.readers.expression import read_expression
 
 SPELLINGS = {
-    "({} and {})": ["and", "AND", "&", "&&", "*", "∧", "·"],
-    "({} or {})": ["or", "|", "||", "+"],
+    "({} and {})": ["and", "AND", "&", "&&", "*", "∧", "·", "/\\", "•"],
+    "({} or {})": ["or", "|", "||", "+", "\\/"],
     "({} != {})": ["xor", "^", "!=", "⊕"],
     "({} == {})": ["xnor", "iff", "==", "<->", "<=>", "≡", "~^"],
     "({} <= {})": ["implies", "->", "=>", "→"],
-    "(not ({} and {}))": ["nand", "↑"],
-    "(not ({} or {}))": ["nor", "↓"],
+    "(not ({} and {}))": ["nand", "↑", "~&"],
+    "(not ({} or {}))": ["nor", "↓", "~|"],
 }
 
 
@@ -54,6 +54,8 @@ def test_every_spelling_means_what_python_says(formula):
         ("a or b -> c", "(a or b) -> c"),
         ("a -> b -> c", "a -> (b -> c)"),
         ("a -> b == c", "(a -> b) == c"),
+        ("a ? b : c", "a & b | !a & c"),
+        ("a | b ? c : d ? a : b", "(a | b) ? c : (d ? a : b)"),
         ("a nand b or c", "(a nand b) or c"),
     ],
 )
@@ -73,6 +75,12 @@ def test_outputs_are_named_and_may_be_used_later():
     assert (adder.outputs @ [1, 2]).tolist() == adder.inputs.sum(axis=1).tolist()
 
 
+def test_a_line_that_names_an_output_starts_it():
+    table = read_expression("\n  p = a &\n    b;\r\n  q = a\n    == b \n\n  r[0] = !q\n")
+    assert table.output_names == ("p", "q", "r[0]")
+    assert table.outputs.T.tolist() == [[0, 0, 0, 1], [1, 0, 0, 1], [0, 1, 1, 0]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -80,6 +88,7 @@ def test_outputs_are_named_and_may_be_used_later():
         ("a and", "column 6: expected a name"),
         ("a b", "column 3: expected an operator"),
         ("(a or b", r"column 8: expected '\)'"),
+        ("a ? b", "column 6: expected ':'"),
         ("a nand b nand c", "column 10: expected brackets"),
         ("a = a ^ b", "column 1: expected a new output name"),
         ("1 or 0", "at least one input"),

@@ -34,16 +34,18 @@ def test_wide_functions_are_refused_with_the_limit(shared, name, inputs):
 
 def by_the_rules(kind, cubes, row):
     said = {output for pattern, output in cubes if re.fullmatch(pattern.replace("-", "."), row)}
-    assume(not ("r" in kind and {"0", "1"} <= said))
+    assume(not (kind in {"fr", "fdr"} and {"0", "1"} <= said))
     if "d" in kind and "-" in said:
         return -1
+    if "f" not in kind:
+        return int("0" not in said)
     return 1 if "1" in said else 0 if "r" not in kind or "0" in said else -1
 
 
 CUBES = st.tuples(st.text("01-", min_size=3, max_size=3), st.sampled_from("01-~"))
 
 
-@given(st.sampled_from(["f", "fd", "fr", "fdr"]), st.lists(CUBES, max_size=4))
+@given(st.sampled_from(["f", "fd", "fr", "fdr", "r", "dr"]), st.lists(CUBES, max_size=4))
 def test_each_type_follows_its_rules(kind, cubes):
     cubes = [*cubes, ("111", "1")]
     rows = map("".join, itertools.product("01", repeat=3))
@@ -52,6 +54,16 @@ def test_each_type_follows_its_rules(kind, cubes):
     read = as_dict(read_pla(text, "f.pla"))
     assert {row: read.get(row, [-1])[0] for row in expected} == expected
     assert list(read) == sorted(read)
+
+
+def test_the_cubes_of_an_esop_cover_cancel_in_pairs():
+    table = read_pla(".i 2\n.o 2\n.type esop\n1- 11\n-1 10\n-- 01", "f.pla")
+    assert table.outputs.T.tolist() == [[0, 1, 1, 0], [1, 1, 0, 0]]
+
+
+@pytest.mark.parametrize(("names", "outputs"), [("", ("y_out",)), (".olb x", ("x_out",))])
+def test_an_output_never_has_the_name_of_an_input(names, outputs):
+    assert read_pla(f".i 2\n.o 1\n.ilb x y\n{names}\n11 1", "f.pla").output_names == outputs
 
 
 def test_the_habits_of_real_files():
@@ -78,7 +90,9 @@ def test_a_sampled_function_keeps_only_its_rows():
         (".i 2\n.o 1\n1x 1", "line 3: .* found 'x'"),
         (".i 2\n.o 1\n.ilb a", "line 3: expected 2 names"),
         (".i 2\n.o 1\n.ilb a a", "different names"),
-        (".i 2\n.o 1\n.type r", "f, fd, fr or fdr"),
+        (".i 2\n.o 1\n.type q", "f, fd, fr, fdr, r, dr, esop"),
+        (".i 2\n.o 3\n110 11\n001 10", r"line 3: expected a cube of 2 \+ 3 .* found 3 \+ 2"),
+        (".i 3\n.o 1\n1 1\n0 1", r"found 1 \+ 1"),
         (".mv 3 2 4", "binary PLA"),
         (".i 2\n.o 1\n.type fr", "at least one cube"),
         (".i 2\n.o 1\n.type fr\n1- 1\n-1 0", "both 1 and 0 on inputs 11"),

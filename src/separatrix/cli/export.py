@@ -17,7 +17,7 @@ def export(
 ) -> None:
     """Hand a model to ONNX, PyTorch or Verilog, with its encoding.
 
-    Example: separatrix export model.json --to onnx --out model.onnx
+    Example: separatrix export plants.json --to onnx --out plants.onnx
 
     Parameters
     ----------

@@ -1,5 +1,6 @@
 """The `synthesize` command."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -10,13 +11,14 @@ from separatrix.cli.output import JsonFlag, show, showing_progress
 
 def synthesize(
     data: DataArgument,
+    /,
     *,
     method: Literal["auto", "lookup"] = "auto",
     activation: Literal["step", "relu", "sigmoid", "tanh"] = "step",
     learn: Annotated[bool, Parameter(negative="")] = False,
     budget: float | None = None,
     seed: int = 0,
-    out: str | None = None,
+    out: Path | None = None,
     reading: ReadingFlags = None,
     json: JsonFlag = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """A Boolean function, as the rows on which it matters."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,3 +76,15 @@ def numbered_inputs(count: int) -> tuple[str, ...]:
 def numbered_outputs(count: int) -> tuple[str, ...]:
     """Names for outputs that have none: y alone, or y1, y2, ..."""
     return ("y",) if count == 1 else tuple(f"y{i + 1}" for i in range(count))
+
+
+def names_apart(outputs: Sequence[str], taken: Collection[str]) -> tuple[str, ...]:
+    """Columns are matched by name, so an output y beside an input y becomes y_out."""
+    clashing, used, names = set(taken), {*taken, *outputs}, []
+    for name in outputs:
+        new = name
+        while name in clashing and new in used:
+            new += "_out"
+        used.add(new)
+        names.append(new)
+    return tuple(names)

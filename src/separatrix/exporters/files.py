@@ -18,12 +18,21 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[object] = ()) ->
         raise InputError(f"{output}: expected a file in a folder that exists")
     if not _is_writable(output):
         raise InputError(f"{output} cannot be written: no permission. Choose another output.")
-    for source in inputs:
-        # os.path.exists, unlike Path.exists, accepts an expression that is too long for a name.
-        is_file = isinstance(source, str | os.PathLike) and os.path.exists(source)  # noqa: PTH110
-        if is_file and output.exists() and output.samefile(str(source)):
-            raise InputError(f"{output} is an input, and would be lost. Choose another output.")
+    if output.is_file() and any(_is_same_file(source, output) for source in inputs):
+        raise InputError(f"{output} is an input, and would be lost. Choose another output.")
     return output
+
+
+def _is_same_file(source: object, output: Path) -> bool:
+    """An input may be any DATA, such as an array, an expression, or - for standard input."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    try:
+        return os.path.samestat(
+            os.fstat(0) if source == "-" else Path(source).stat(), output.stat()
+        )
+    except (OSError, ValueError):
+        return False
 
 
 def _is_writable(output: Path) -> bool:
@@ -41,10 +50,17 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
     """The file holds either what it held before or all of `content`, whatever happens."""
     data = content.encode() if isinstance(content, str) else content
     output = Path(path)
-    if _is_stream(output):
-        output.write_bytes(data)
-        return
-    output = output.resolve()
+    try:
+        if _is_stream(output):
+            output.write_bytes(data)
+        else:
+            _replace(output.resolve(), data)
+    except OSError as error:
+        # The draft's name would mean nothing to the user.
+        raise OSError(error.errno, error.strerror or str(error), str(output)) from error
+
+
+def _replace(output: Path, data: bytes) -> None:
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".separatrix-") as folder:
         draft = Path(folder, "draft")
         with draft.open("wb") as file:

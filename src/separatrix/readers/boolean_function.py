@@ -5,12 +5,14 @@ from typing import Any, Unpack
 
 from separatrix.core.dataset import Inference, Label
 from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput
-from separatrix.core.truth_table import TruthTable
+from separatrix.core.truth_table import DONT_CARE, TruthTable
 from separatrix.readers.data import as_table, load_truth_table, open_source
-from separatrix.readers.labels import truth_value
-from separatrix.readers.logic import to_truth_table
+from separatrix.readers.logic import bit_meanings, to_truth_table
 from separatrix.readers.options import DataOptions
 from separatrix.readers.table import Cells, Notes
+
+# An x for a don't-care turns a column of numbers into text.
+_NUMERALS: dict[Label, Label] = {"0": 0, "1": 1, "-1": -1, "+1": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +39,23 @@ def load_boolean_function(
     table, notes = to_truth_table(written, options), written.notes
     columns = dict(zip(written.names, written.columns, strict=True))
     encoding = Encoding(
-        tuple(_input(name, _spelling(columns[name], notes)) for name in table.input_names),
-        tuple(ClassTarget(name, _spelling(columns[name], notes)) for name in table.output_names),
+        tuple(
+            _input(name, _spelling(columns[name], notes, output=False))
+            for name in table.input_names
+        ),
+        tuple(
+            ClassTarget(name, _spelling(columns[name], notes, output=True))
+            for name in table.output_names
+        ),
     )
     return BooleanFunction(table, encoding, notes.inferences)
 
 
-def _spelling(cells: Cells, notes: Notes) -> tuple[Label, Label]:
+def _spelling(cells: Cells, notes: Notes, output: bool) -> tuple[Label, Label]:
     """What a column writes for 0 and for 1."""
     labels = cells.as_categories(Notes()).categories or ()
-    words = {bit: label for label in labels if (bit := truth_value(label)) is not None}
-    if not words and len(labels) == 2:
-        words = dict(enumerate(labels))
+    meanings = bit_meanings(labels, output)
+    words = {bit: _NUMERALS.get(x, x) for x, bit in meanings.items() if bit != DONT_CARE}
     usual = ("false", "true") if any(isinstance(word, str) for word in words.values()) else (0, 1)
     zero, one = words.get(0, usual[0]), words.get(1, usual[1])
     if (zero, one) != (0, 1):

@@ -9,15 +9,22 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError, require_at_most
-from separatrix.core.truth_table import TruthTable, all_rows, numbered_outputs, require_table_fits
+from separatrix.core.truth_table import (
+    TruthTable,
+    all_rows,
+    names_apart,
+    numbered_outputs,
+    require_table_fits,
+)
 
 MAX_EXPRESSION_LENGTH = 200_000
 MAX_EXPRESSION_DEPTH = 1_000
 
 # From the loosest operator to the tightest. NAND and NOR do not associate, so they do not chain.
 _GRAMMAR = r"""
-start: output (_NEXT output)* _NEXT?
-output: [NAME "="] iff
+start: _NEXT* output (_NEXT+ output)* _NEXT*
+output: [NAME "="] choice
+?choice: iff | iff "?" choice ":" choice
 ?iff: implies | iff _IFF implies -> same
 ?implies: either | either _IMPLIES implies
 ?either: any | differ _NOR differ -> nor
@@ -26,23 +33,23 @@ output: [NAME "="] iff
 ?both: all | negated _NAND negated -> nand
 ?all: negated | all _AND negated
 ?negated: atom | _NOT negated -> invert
-?atom: NAME | TRUE | FALSE | "(" iff ")" | atom _PRIME -> invert
+?atom: NAME | TRUE | FALSE | "(" choice ")" | atom _PRIME -> invert
 
 _IFF.3: /<->|<=>|==|↔|⇔|≡|(iff|equiv)\b/i
 _IMPLIES.2: /->|=>|→|⇒|implies\b/i
-_OR.2: /\|\|?|\+|\u2228|or\b/i
-_NOR.2: /↓|⊽|nor\b/i
+_OR.2: /\|\|?|\+|\\\/|\u2228|or\b/i
+_NOR.3: /~\||↓|⊽|nor\b/i
 _XOR.3: /\^|!=|⊕|⊻|≠|xor\b/i
 _XNOR.3: /~\^|⊙|xnor\b/i
-_AND.2: /&&?|\*|∧|·|⋅|and\b/i
-_NAND.2: /↑|⊼|nand\b/i
+_AND.2: /&&?|\*|\/\\|∧|·|⋅|•|\u00d7|and\b/i
+_NAND.3: /~&|↑|⊼|nand\b/i
 _NOT.2: /!|~|¬|not\b/i
 _PRIME: /['\u2019\u2032]/
-_NEXT: /[;,]/
+_NEXT.2: /[;,]|\n(?=[ \t]*[^\W\d]\w*(\[\d+\])?[ \t]*=(?![=>]))/
 TRUE.2: /(1|true)\b/i
 FALSE.2: /(0|false)\b/i
 NAME: /[^\W\d]\w*(\[\d+\])?/
-%ignore /\s+/
+%ignore /[^\S\n]+|\n/
 """
 
 _OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
@@ -112,7 +119,9 @@ def _misplaced(text: str, error: UnexpectedToken) -> InputError:
     elif token.type in {"_AND", "_NAND", "_OR", "_NOR"}:
         expected = "brackets, since the order matters around nand and nor"
     elif token.type == "$END":
-        expected = "')'"
+        expected = "')'" if "RPAR" in error.accepts else "':'"
+    elif token.type in {"NAME", "LPAR"}:
+        expected = "an operator (a product is written a & b)"
     else:
         expected = "an operator, such as and, or, xor, -> or =="
     if token.type == "$END":
@@ -144,12 +153,9 @@ def _names(
         named.add(name.value)
     if not inputs:
         raise InputError("expression: expected at least one input, such as a, found none")
-    outputs = []
-    for (name, _), default in zip(definitions, numbered_outputs(len(definitions)), strict=True):
-        while default in inputs or default in named:
-            default += "_out"
-        outputs.append(default if name is None else name.value)
-    return tuple(sorted(inputs, key=_natural_order)), tuple(outputs)
+    defaults = names_apart(numbered_outputs(len(definitions)), inputs | named)
+    outputs = (name or default for (name, _), default in zip(definitions, defaults, strict=True))
+    return tuple(sorted(inputs, key=_natural_order)), tuple(map(str, outputs))
 
 
 def _natural_order(name: str) -> tuple[str, str]:
@@ -166,6 +172,8 @@ def _evaluate(formula: _Formula, known: dict[str, Array]) -> Array:
             require_at_most(len(stack), MAX_EXPRESSION_DEPTH, "nested levels in an expression")
         elif node.data == "invert":
             stack[-1] = ~stack[-1]
+        elif node.data == "choice":
+            stack[-3:] = [stack[-3] & stack[-2] | ~stack[-3] & stack[-1]]
         else:
             right = stack.pop()
             stack[-1] = _OPERATORS[node.data](stack[-1], right)

@@ -1,22 +1,29 @@
 """Between truth tables and tables, and from a Python function to a truth table."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.core.dataset import Column
+from separatrix.core.dataset import Column, Label
 from separatrix.core.errors import InputError
-from separatrix.core.truth_table import DONT_CARE, TruthTable, all_rows, numbered_outputs, row_keys
+from separatrix.core.truth_table import (
+    DONT_CARE,
+    TruthTable,
+    all_rows,
+    names_apart,
+    numbered_outputs,
+    row_keys,
+)
 from separatrix.readers.array_cells import CheckedFloats, TypedCells
 from separatrix.readers.labels import truth_value
 from separatrix.readers.options import DataOptions
 from separatrix.readers.selection import split_columns
 from separatrix.readers.table import Cells, Notes, Table, quoted
 
-_DONT_CARE_WORDS = frozenset({"-", "x", "*", "d"})
+_DONT_CARE_WORDS = frozenset({"-", "x", "*", "d", "dc"})
 
 
 def tabulate(function: Callable[..., Any]) -> TruthTable:
@@ -33,7 +40,7 @@ def tabulate(function: Callable[..., Any]) -> TruthTable:
             expected = "0, 1 or None" + (f" for each of {width} outputs" if width > 1 else "")
             raise InputError.at(f"{name}{tuple(row)}", expected=expected, found=quoted(result))
         outputs.append([DONT_CARE if bit is None else int(bit) for bit in bits])
-    output_names = numbered_outputs(width)
+    output_names = names_apart(numbered_outputs(width), names)
     return TruthTable(name, names, output_names, inputs, np.array(outputs, np.int8))
 
 
@@ -90,24 +97,38 @@ def to_truth_table(table: Table, options: DataOptions) -> TruthTable:
     )
 
 
+def is_dont_care(label: Label) -> bool:
+    return str(label).casefold() in _DONT_CARE_WORDS
+
+
+def bit_meanings(labels: Sequence[Label], output: bool) -> dict[Label, int]:
+    """0, 1 or DONT_CARE for each of a column's labels that means one of them."""
+    bits = {label: bit for label in labels if (bit := truth_value(label)) is not None}
+    numerals = {str(label).removesuffix(".0"): label for label in bits}
+    if {"0", "-1"} <= numerals.keys():
+        del bits[numerals["-1"]]
+    if not output:
+        return bits
+    free = dict.fromkeys(filter(is_dont_care, labels), DONT_CARE)
+    # Of only two labels, such as + and -, neither is a don't-care.
+    is_pair = len(labels) == 2 and len(free) < 2
+    named = [label for label in labels if is_pair or label not in free]
+    return free | (bits if bits or len(named) != 2 else {named[0]: 0, named[1]: 1})
+
+
 def _bits(cells: Cells, output: bool) -> Array:
     column = cells.as_categories(Notes())
-    words = [str(label).casefold().removesuffix(".0") for label in column.categories or ()]
-    bit_of = {word: bit for word in words if (bit := truth_value(word)) is not None}
-    if {"0", "-1"} <= bit_of.keys():
-        del bit_of["-1"]
-    if output and len(words) == 2 and not bit_of:
-        bit_of = {words[0]: 0, words[1]: 1}
-    elif output:
-        bit_of |= dict.fromkeys(_DONT_CARE_WORDS, DONT_CARE)
-    invalid = 2
+    labels = column.categories or ()
+    meanings, invalid = bit_meanings(labels, output), 2
     gap = DONT_CARE if output else invalid
-    codes = column.values if words else np.full(len(column.values), -1)
-    bits: Array = np.array([*(bit_of.get(word, invalid) for word in words), gap], np.int8)[codes]
+    codes = column.values if labels else np.full(len(column.values), -1)
+    bits: Array = np.array([*(meanings.get(x, invalid) for x in labels), gap], np.int8)[codes]
     if (bits == invalid).any():
         position = int((bits == invalid).argmax())
-        found = "a gap" if codes[position] < 0 else quoted(words[codes[position]])
-        raise cells.error(position, "0 or 1, -1 or +1, or true or false", found)
+        found = "a gap" if codes[position] < 0 else quoted(str(labels[codes[position]]))
+        is_free = not output and (codes[position] < 0 or is_dont_care(labels[codes[position]]))
+        advice = "A row that stands for both values goes in a PLA file." if is_free else ""
+        raise cells.error(position, "0 or 1, -1 or +1, or true or false", found, advice)
     return bits
 
 

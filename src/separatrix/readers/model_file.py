@@ -15,7 +15,7 @@ from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, Numbe
 from separatrix.core.errors import InputError
 from separatrix.core.model import Model
 from separatrix.core.network import DEFAULT_LEAK, Activation, Layer, Network
-from separatrix.core.truth_table import numbered_inputs, numbered_outputs
+from separatrix.core.truth_table import names_apart, numbered_inputs, numbered_outputs
 from separatrix.readers.json_values import JsonValue, read_json
 
 READABLE_FORMATS = (1,)
@@ -104,7 +104,8 @@ def _typed_encoding(document: JsonValue, network: Network) -> Encoding:
         document["labels"].elements(len(labels))
         labels = _labels(document["labels"])
     input_names = _names(document, "inputs", numbered_inputs(inputs))
-    output_names = _names(document, "outputs", numbered_outputs(1 if classes else outputs))
+    defaults = names_apart(numbered_outputs(1 if classes else outputs), input_names)
+    output_names = _names(document, "outputs", defaults)
     return Encoding(
         tuple(NumberInput(name) for name in input_names),
         tuple(ClassTarget(name, labels) for name in output_names),

@@ -1,8 +1,10 @@
-"""Berkeley PLA files, of types f, fd, fr and fdr."""
+"""Berkeley PLA files, of every type that espresso writes, and ESOP covers."""
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import ior, ixor
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from separatrix.core.truth_table import (
     MAX_TABLE_INPUTS,
     TruthTable,
     all_rows,
+    names_apart,
     numbered_inputs,
     numbered_outputs,
     require_table_fits,
@@ -27,16 +30,14 @@ MAX_COVERED_CELLS = 2**32
 # Below this, rows that are missing are taken for true don't-cares, as in a BCD decoder.
 MIN_SAMPLED_INPUTS = 10
 
+_DASH = ord("-")
 _ON, _OFF, _FREE = 1, 2, 4
-_MEANINGS = {
-    "f": {"1": _ON},
-    "fd": {"1": _ON, "-": _FREE},
-    "fr": {"1": _ON, "0": _OFF},
-    "fdr": {"1": _ON, "0": _OFF, "-": _FREE},
-}
-_SYNONYMS = str.maketrans("243", "-1~", "|")
+# Each letter of a type gives one output character a meaning.
+_MEANINGS = {"f": ("1", _ON), "d": ("-", _FREE), "r": ("0", _OFF)}
+_TYPES = ("f", "fd", "fr", "fdr", "r", "dr", "esop")
+_SYNONYMS = str.maketrans("243", "-1~")
 # These guide a minimizer, and leave the function as it is.
-_IGNORED = {".p", ".phase", ".pair", ".model"}
+_IGNORED = {".p", ".phase", ".pair", ".model", ".name", ".na"}
 
 
 @dataclass
@@ -45,7 +46,7 @@ class _Pla:
 
     name: str
     keywords: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
-    cube_lines: list[tuple[int, str]] = field(default_factory=list)
+    cube_lines: list[tuple[int, list[str]]] = field(default_factory=list)
 
     def count(self, keyword: str) -> int:
         if keyword not in self.keywords:
@@ -62,8 +63,10 @@ class _Pla:
     def kind(self) -> str:
         place, words = self.keywords.get(".type", ("", ["fd"]))
         kind = " ".join(words).lower()
-        if kind not in _MEANINGS:
-            raise InputError.at(place, expected="type f, fd, fr or fdr", found=repr(kind[:40]))
+        if kind not in _TYPES:
+            raise InputError.at(
+                place, expected=f"a type among {', '.join(_TYPES)}", found=repr(kind[:40])
+            )
         return kind
 
     def names(self, keyword: str, defaults: tuple[str, ...]) -> tuple[str, ...]:
@@ -78,32 +81,40 @@ class _Pla:
 
 
 def read_pla(text: str, name: str) -> TruthTable:
-    """Types f and fd give the whole table. Types fr and fdr give only the rows that they list."""
+    """Types fr and fdr give only the rows that they list. The others give the whole table."""
     pla = _scan(text, name)
     inputs, outputs, kind = pla.count(".i"), pla.count(".o"), pla.kind()
     input_names = pla.names(".ilb", numbered_inputs(inputs))
-    output_names = pla.names(".ob", numbered_outputs(outputs))
-    cubes = _cubes(pla, inputs, outputs)
-    meaning = np.zeros(128, np.uint8)
-    meaning[[ord(symbol) for symbol in _MEANINGS[kind]]] = list(_MEANINGS[kind].values())
+    output_names = names_apart(pla.names(".ob", numbered_outputs(outputs)), input_names)
+    _refuse_misplaced_gap(pla, inputs, outputs)
+    patterns, symbols = np.hsplit(_cubes(pla, inputs, outputs), [inputs])
     try:
-        rows, marks = _mark_rows(cubes[:, :inputs], meaning[cubes[:, inputs:]], "r" in kind)
+        rows, marks = _mark_rows(patterns, _marks(symbols, kind), kind)
     except LimitError as error:
         raise LimitError(f"{name}: {error}") from None
+    if not len(rows):
+        raise InputError.at(name, expected=f"at least one cube in type {kind}", found="none")
     _refuse_contradiction(name, rows, marks, output_names)
+    is_sample = inputs >= MIN_SAMPLED_INPUTS and len(rows) < 2**inputs and _DASH not in patterns
+    values = _values(marks, kind)
+    return TruthTable(name, input_names, output_names, rows, values, kind == "fr" and is_sample)
+
+
+def _marks(symbols: Array, kind: str) -> Array:
+    marks = np.zeros(symbols.shape, np.uint8)
+    for letter in "f" if kind == "esop" else kind:
+        symbol, mark = _MEANINGS[letter]
+        marks[symbols == ord(symbol)] = mark
+    return marks
+
+
+def _values(marks: Array, kind: str) -> Array:
+    """A row that no cube marks is in the set that the type leaves out."""
     values = (marks & _ON).astype(np.int8)
     values[marks & _FREE != 0] = DONT_CARE
     if "r" in kind:
-        values[marks == 0] = DONT_CARE
-    sampled = (
-        kind == "fr"
-        and inputs >= MIN_SAMPLED_INPUTS
-        and len(rows) < 2**inputs
-        and not (cubes[:, :inputs] == ord("-")).any()
-    )
-    if not len(rows):
-        raise InputError.at(name, expected=f"at least one cube in type {kind}", found="none")
-    return TruthTable(name, input_names, output_names, rows, values, sampled)
+        values[marks == 0] = DONT_CARE if "f" in kind else 1
+    return values
 
 
 def _scan(text: str, name: str) -> _Pla:
@@ -113,9 +124,9 @@ def _scan(text: str, name: str) -> _Pla:
         if not words:
             continue
         if not words[0].startswith("."):
-            pla.cube_lines.append((number, "".join(words)))
+            pla.cube_lines.append((number, " ".join(words).replace("|", " ").split()))
             continue
-        keyword, place = words[0].lower(), f"{name}, line {number}"
+        keyword, place = words[0].lower().replace(".olb", ".ob"), f"{name}, line {number}"
         if keyword in {".e", ".end"}:
             break
         if keyword in _IGNORED:
@@ -128,14 +139,24 @@ def _scan(text: str, name: str) -> _Pla:
     return pla
 
 
+def _refuse_misplaced_gap(pla: _Pla, inputs: int, outputs: int) -> None:
+    """Blanks mean nothing. But if every line has its one gap at another place, .i is wrong."""
+    shapes = {tuple(map(len, pieces)) for _, pieces in pla.cube_lines}
+    match list(shapes):
+        case [(before, after)] if before != inputs:
+            place = f"{pla.name}, line {pla.cube_lines[0][0]}"
+            expected = f"a cube of {inputs} + {outputs} characters"
+            raise InputError.at(place, expected=expected, found=f"{before} + {after}")
+
+
 def _cubes(pla: _Pla, inputs: int, outputs: int) -> Array:
     """Character codes (cubes, inputs + outputs). A cube may span lines, but must end with one."""
     width = inputs + outputs
     cubes, cube, place = [], "", ""
-    for number, written in pla.cube_lines:
+    for number, pieces in pla.cube_lines:
         if not cube:
             place = f"{pla.name}, line {number}"
-        cube += written.translate(_SYNONYMS)
+        cube += "".join(pieces).translate(_SYNONYMS)
         if stray := re.search(r"[^01-]", cube[:inputs]) or re.search(r"[^01~-]", cube[inputs:]):
             raise InputError.at(place, expected="0, 1 or - in a cube", found=repr(stray[0]))
         if len(cube) > width:
@@ -149,10 +170,10 @@ def _cubes(pla: _Pla, inputs: int, outputs: int) -> Array:
     return np.frombuffer("".join(cubes).encode(), np.uint8).reshape(-1, width)
 
 
-def _mark_rows(patterns: Array, marks: Array, only_listed: bool) -> tuple[Array, Array]:
+def _mark_rows(patterns: Array, marks: Array, kind: str) -> tuple[Array, Array]:
     """Rows of 0/1 inputs, and for each the union of the marks of the cubes that cover it."""
-    inputs = patterns.shape[1]
-    dashes = (patterns == ord("-")).sum(axis=1).tolist()
+    inputs, only_listed = patterns.shape[1], kind in {"fr", "fdr"}
+    dashes = (patterns == _DASH).sum(axis=1).tolist()
     if only_listed:
         require_at_most(max(dashes, default=0), MAX_TABLE_INPUTS, "dashes in one cube")
     else:
@@ -162,19 +183,21 @@ def _mark_rows(patterns: Array, marks: Array, only_listed: bool) -> tuple[Array,
         require_at_most(covered * (inputs + marks.shape[1]), MAX_TABLE_CELLS, "cells in the rows")
         return _mark_listed_rows(patterns, marks, dashes)
     require_at_most(covered * marks.shape[1], MAX_COVERED_CELLS, "cells covered by the cubes")
-    rows, united = _mark_all_rows(patterns, marks)
+    rows, united = _mark_all_rows(patterns, marks, ixor if kind == "esop" else ior)
     listed = united.any(axis=1) if only_listed else slice(None)
     return rows[listed], united[listed]
 
 
-def _mark_all_rows(patterns: Array, marks: Array) -> tuple[Array, Array]:
+def _mark_all_rows(
+    patterns: Array, marks: Array, unite: Callable[[Array, Array], Array]
+) -> tuple[Array, Array]:
     inputs, outputs = patterns.shape[1], marks.shape[1]
     require_table_fits(inputs, outputs)
     # With an axis for each input, a cube is a slice.
     united = np.zeros((*(2,) * inputs, outputs), np.uint8)
-    index: dict[int, Any] = {ord("0"): 0, ord("1"): 1, ord("-"): slice(None)}
+    index: dict[int, Any] = {ord("0"): 0, ord("1"): 1, _DASH: slice(None)}
     for pattern, mark in zip(patterns, marks, strict=True):
-        united[tuple(index[code] for code in pattern.tobytes())] |= mark
+        unite(united[tuple(index[code] for code in pattern.tobytes())], mark)
     return all_rows(inputs), united.reshape(-1, outputs)
 
 
@@ -184,7 +207,7 @@ def _mark_listed_rows(patterns: Array, marks: Array, dashes: list[int]) -> tuple
     ends = np.cumsum(sizes)
     for cube in np.flatnonzero(dashes):
         span = slice(ends[cube] - sizes[cube], ends[cube])
-        rows[span, patterns[cube] == ord("-")] = all_rows(dashes[cube])
+        rows[span, patterns[cube] == _DASH] = all_rows(dashes[cube])
     _, first, position = np.unique(row_keys(rows), return_index=True, return_inverse=True)
     united = np.zeros((len(first), marks.shape[1]), np.uint8)
     np.bitwise_or.at(united, position, np.repeat(marks, sizes, axis=0))
