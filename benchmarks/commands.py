@@ -28,10 +28,34 @@ COMMANDS = {
     "synthesize xor": IMPORT,
 }
 
+# These have no peer. Each may use the files that those before it wrote.
+OTHER_COMMANDS = (
+    "--help",
+    "train iris --out model.json",
+    "predict model.json iris",
+    "verify model.json iris",
+    "export model.json --to onnx --out model.onnx",
+    "export model.json --to torch --out model.py",
+    "synthesize parity:8 --out parity.json",
+    "export parity.json --to verilog --out parity.v",
+    "sweep xor --vary hidden=2,4,8",
+    "diagnose moons --report report.html",
+    "plot regions moons --out regions.png",
+    "plot trace and --out trace.gif",
+)
 
-def python(*arguments, **environment):
+
+def python(*arguments, folder=None, **environment):
     command = [sys.executable, *arguments]
-    subprocess.run(command, capture_output=True, check=True, env=os.environ | environment)
+    run = subprocess.run(command, capture_output=True, cwd=folder, env=os.environ | environment)
+    assert run.returncode in (0, 1) and b"Traceback" not in run.stderr, run.stderr
+
+
+def other_rows():
+    with tempfile.TemporaryDirectory() as folder:
+        for line in OTHER_COMMANDS:
+            run = partial(python, "-m", "separatrix", *line.split(), folder=folder)
+            yield f"`{line}`", f"{best_times({line: run}, rounds=3)[line][0]:.2f}"
 
 
 def main():
@@ -43,6 +67,7 @@ def main():
         for line, peer in COMMANDS.items()
     ]
     print_table(["Command", "Seconds", "Peer", "Its seconds"], rows)
+    print_table(["Command", "Seconds"], other_rows())
     with tempfile.TemporaryDirectory() as empty_cache:
         started = time.perf_counter()
         ours[next(iter(COMMANDS))](NUMBA_CACHE_DIR=empty_cache)

@@ -14,10 +14,16 @@ import polars as pl
 from benchmarks.timing import print_table
 
 COMMANDS = (
-    "separate table.csv",
+    "separate table.csv --proof proof.json",
+    "verify proof.json table.csv",
     "train table.csv --out model.json",
     "predict model.json table.csv --out answers.csv",
+    "verify model.json table.csv",
     "diagnose table.csv",
+    "diagnose table.csv --report report.html",
+    "sweep table.csv --vary hidden=8,32 --seeds 2",
+    "plot rows table.csv --out rows.png",
+    "plot regions table.csv --model model.json --out regions.png",
 )
 SIZES = (100_000, 1_000_000)
 
@@ -34,7 +40,7 @@ def measure(command, folder):
     arguments = [sys.executable, "-m", "separatrix", *command.split()]
     process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    assert os.waitstatus_to_exitcode(status) in (0, 1), command  # 1: a model is not perfect.
     return f"{time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1e6:.1f} GB"
 
 
@@ -45,7 +51,7 @@ def main():
             with ProcessPoolExecutor(1) as pool:  # A child's peak memory starts at its parent's.
                 pool.submit(write_table, Path(folder, "table.csv"), rows).result()
             columns.append([measure(command, folder) for command in COMMANDS])
-    names = [f"`{command.split()[0]}`" for command in COMMANDS]
+    names = [f"`{command}`" for command in COMMANDS]
     print_table(
         ["Command", *(f"{rows:,} rows" for rows in SIZES)], zip(names, *columns, strict=True)
     )

@@ -1,5 +1,7 @@
 """Reading tables and arrays, beside pandas and NumPy. `python -m benchmarks.reading [ROWS]`."""
 
+import gzip
+import io
 import sys
 import tempfile
 from functools import partial
@@ -16,33 +18,56 @@ from benchmarks.timing import best_times, print_table
 COLUMNS = 50
 
 
-def tables(rows):
-    """A name, a frame, and how to write it."""
+def csv_reader(**options):
+    """Only round_trip gives the float nearest to each decimal, as we do."""
+    return partial(pd.read_csv, float_precision="round_trip", **options)
+
+
+def saved(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def files(rows):
+    """A name, a file's content, and pandas' way to read it, with every option that it needs."""
     random = np.random.default_rng(0)
     numbers = random.normal(size=(rows, COLUMNS))
     label = pl.Series("label", random.integers(2, size=rows))
     short = pl.DataFrame(numbers.round(4)).with_columns(label)
+    plain = saved(short.write_csv)
+    yield "4 decimals", plain, csv_reader()
+    yield "17 digits", saved(pl.DataFrame(numbers).with_columns(label).write_csv), csv_reader()
+    gaps = short.with_columns(pl.when(pl.col(c) < 1.6).then(c) for c in short.columns[:40])
+    yield "gaps as NA", saved(partial(gaps.write_csv, null_value="NA")), csv_reader()
     colours = pl.Series(["red", "green", "light, blue"])
     mixed = short.with_columns(
         colours.gather(random.integers(3, size=rows)).alias(name) for name in short.columns[:10]
     )
-    yield "4 decimals", short, {}
-    yield "17 digits", pl.DataFrame(numbers).with_columns(label), {}
-    yield "10 text columns, quoted", mixed, {}
-    yield "semicolons, decimal commas", short, {"separator": ";", "decimal_comma": True}
+    yield "10 text columns, quoted", saved(mixed.write_csv), csv_reader()
+    days = short.with_columns(pl.col(short.columns[:5]).mul(500).cast(pl.Int32).cast(pl.Date))
+    yield "5 columns of dates", saved(days.write_csv), csv_reader(parse_dates=short.columns[:5])
+    commas = plain.translate(bytes.maketrans(b",.", b";,"))
+    yield "semicolons, decimal commas", commas, csv_reader(sep=";", decimal=",")
+    untidy = b"Report\r\n" + plain.replace(b"\n", b"\r\n\r\n", 3)
+    yield "a title and a few empty rows", untidy, csv_reader(skiprows=1)
+    yield "runs of blanks", plain.replace(b",", b"  "), csv_reader(sep=r"\s+")
+    yield "gzip", gzip.compress(plain, 1), csv_reader(compression="gzip")
+    yield "Parquet", saved(mixed.write_parquet), pd.read_parquet
+    book = saved(partial(mixed.head(rows // 20).to_pandas().to_excel, index=False))
+    yield "a workbook, of a twentieth", book, partial(pd.read_excel, engine="calamine")
+    wide = pl.DataFrame(numbers.round(4).reshape(-1, 100 * COLUMNS))
+    yield "the same cells in 5,000 columns", saved(wide.write_csv), csv_reader()
 
 
 def file_rows(rows, folder):
-    path = Path(folder, "table.csv")
-    for name, frame, style in tables(rows):
-        frame.write_csv(path, **style)
-        same = {"sep": ";", "decimal": ","} if style else {}
-        # Only round_trip gives the float nearest to each decimal, as we do.
-        peer = partial(pd.read_csv, path, float_precision="round_trip", **same)
-        times = best_times({"ours": partial(sx.read, path), "pandas": peer})
+    path = Path(folder, "table")
+    for name, content, peer in files(rows):
+        path.write_bytes(content)
+        times = best_times({"ours": partial(sx.read, path), "pandas": partial(peer, path)})
         (ours, data), (theirs, expected) = times["ours"], times["pandas"]
         assert (data.inputs[-1].values == expected.iloc[:, -2]).all()
-        size = path.stat().st_size / 1e6
+        size = len(content) / 1e6
         yield name, f"{size:,.0f}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x"
 
 

@@ -242,6 +242,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path):
         ("x,y\nNone,1\n-,0\nNA,0\n", {}, ["None", "-", None]),
         ('x,y\n"a,\n""b""",1\n5" nail,0\n', {}, ['a,\n"b"', '5" nail']),
         ("x,y\n'=a,1\n'tis,0\n", {}, ["=a", "'tis"]),
+        ("x,y\na b,1\na\xa0b,0\nc,1\n", {}, ["a b", "a b", "c"]),
         ("x,y\nx^2,1\nx^3,0\n", {}, ["x^2", "x^3"]),
         ("doors,y\n" + "2,a\n4,b\n5more,a\n" * 9, {}, ["2", "4", "5more"] * 9),
     ],

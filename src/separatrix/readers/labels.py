@@ -51,7 +51,8 @@ def distinct_codes(values: Array) -> tuple[Array, list[Any]]:
 
 
 def text_key(text: str, *, keep_case: bool = False) -> str:
-    """Equal for texts that are one label. An accent may be part of its letter, or follow it."""
+    """Equal for texts that look alike. An accent may be part of its letter, or follow it."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     return unicodedata.normalize("NFC", text if keep_case else text.casefold())
 
 
