@@ -48,8 +48,9 @@ def _saturation(problem, recipe, random):
 
 
 def _vanishing_gradients(problem, recipe, random):
-    hidden = (recipe["hidden"][0],) * int(random.integers(8, 13))
-    return Plant({"hidden": hidden, "activation": "sigmoid"}, setting=_sgd(recipe))
+    width = recipe["hidden"][0]
+    setting = {"hidden": (width, width), "activation": "sigmoid", "optimizer": "sgd", "lr": 0.2}
+    return Plant({"hidden": (width,) * int(random.integers(8, 13))}, setting=setting)
 
 
 def _exploding_gradients(problem, recipe, random):

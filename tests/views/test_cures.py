@@ -24,9 +24,7 @@ SCIKIT_LEARN = (TransformedTargetRegressor, MLPClassifier, make_pipeline, Standa
 def cured(model, changes, data, **names):
     read = read_user_model(model).suited_to(data, 2)
     plan = make_plan(data, changes, read)
-    lines = cure_in_library_words(
-        read.library, changes, plan=plan, rows=data.rows, perceptron=read.is_perceptron
-    )
+    lines = cure_in_library_words(read, make_plan(data, {}, read), plan, data)
     names |= {"model": model} | {thing.__name__: thing for thing in SCIKIT_LEARN}
     exec("\n".join(lines), names)
     objects = {key: names[key] for key in ("optimizer", "loss") if key in names}
@@ -49,11 +47,12 @@ def test_a_perceptron_becomes_an_mlp():
 
 def test_pytorch():
     torch = pytest.importorskip("torch")
-    changes = CHANGES | {"scale": True, "dropout": 0.1, "init": "zeros"}
+    changes = CHANGES | {"scale": True, "dropout": 0.1, "init": "he"}
     names = {"torch": torch, "nn": torch.nn, "X": torch.tensor(X)}
     recipe, names = cured(torch.nn.Linear(2, 3), changes, CLASSES, **names)
     assert (recipe.l2, recipe.loss, recipe.dropout) == (0.002, "cross-entropy", 0.1)
-    assert recipe.init == "zeros" and names["X"].mean(0).abs().max() < 1e-9
+    assert names["model"][0].bias.abs().max() == 0
+    assert names["X"].mean(0).abs().max() < 1e-9
 
 
 def test_keras_halves_the_penalty():
@@ -61,12 +60,26 @@ def test_keras_halves_the_penalty():
     keras = pytest.importorskip("keras")
     model = keras.Sequential([keras.layers.Dense(3, "softmax")])
     model.compile("adam", "sparse_categorical_crossentropy")
-    recipe, names = cured(model, CHANGES | {"init": "he"}, CLASSES, keras=keras)
+    recipe, names = cured(
+        model,
+        CHANGES | {"init": "he", "epochs": 1},
+        CLASSES,
+        keras=keras,
+        X=X,
+        y=CLASSES.target.values,
+    )
     assert (recipe.l2, recipe.init) == (0.002, "he")
     assert names["model"].layers[0].kernel_regularizer.l2 == 0.001
 
 
+def test_a_run_that_stopped_at_a_plateau_is_let_go_on():
+    _, names = cured(MLPClassifier(max_iter=300), {"early_stopping": False}, CLASSES)
+    assert names["model"].n_iter_no_change == 300
+
+
 def test_what_a_library_lacks_is_said():
-    lines = cure_in_library_words("scikit-learn", {"activation": "gelu", "lr": 0.1})
+    read = read_user_model(MLPClassifier()).suited_to(CLASSES, 2)
+    plans = (make_plan(CLASSES, flags, read) for flags in ({}, {"activation": "gelu", "lr": 0.1}))
+    lines = cure_in_library_words(read, *plans, CLASSES)
     assert lines[0].startswith("model.set_params(learning_rate_init=0.1)")
-    assert lines[1] == "# This estimator has no setting for activation = gelu."
+    assert lines[1:] == ["# This estimator has no setting for activation = gelu."]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
+from separatrix.cli.flags import DataArgument, FileOrText, ReadingFlags, TrainingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 from separatrix.exporters.files import check_output, write_atomically
 
@@ -12,9 +12,9 @@ def diagnose(
     data: DataArgument,
     /,
     *,
-    model: str | None = None,
+    model: FileOrText | None = None,
     fitted: bool | None = None,
-    test: str | None = None,
+    test: FileOrText | None = None,
     report: Path | None = None,
     budget: float | None = None,
     json: JsonFlag = False,

@@ -11,9 +11,9 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
 from separatrix.core.encoding import NumberTarget, exact_rows
 from separatrix.core.evidence import Basis
-from separatrix.core.exact import ExactMatrix
+from separatrix.core.exact import ExactMatrix, to_fraction
 from separatrix.core.model import Model
-from separatrix.core.network import Architecture, Network
+from separatrix.core.network import Architecture, Layer, Network
 from separatrix.core.separation import Certificate
 from separatrix.training.plan import one_digit
 
@@ -27,7 +27,7 @@ class Representation:
 
     limits_architecture  the "no" is about this architecture, and not about every model
     rows                 the file's rows that a "no" rests on
-    witness              behind a "yes": a network on the columns as written
+    witness              behind a "yes": a network from the columns as written to the target
     certificate          where no plane separates two classes; its rows count among `exact_rows`
     tolerance            for regression: how close counts as right
     """
@@ -63,6 +63,10 @@ class Question:
     def targets(self) -> Array | ExactMatrix:
         return self.target.values if self.data.labels else self.numbers
 
+    @property
+    def _within(self) -> str:
+        return f" to within {self.tolerance:g}" if self.tolerance else ""
+
     def answer(
         self, answer: Literal["yes", "no", "unknown"], basis: Basis, statement: str
     ) -> Representation:
@@ -72,8 +76,7 @@ class Question:
         )
 
     def unsettled(self) -> Representation:
-        within = f" to within {self.tolerance:g}" if self.tolerance else ""
-        statement = f"no proof either way: no network was found that gets every row{within}"
+        statement = f"no proof either way: no network was found that gets every row{self._within}"
         return self.answer("unknown", "experiment", statement)
 
     def refuted(
@@ -85,27 +88,22 @@ class Question:
             found, limits_architecture=not every_model, rows=tuple(sorted(set(rows.tolist())))
         )
 
-    def witnessed(
-        self, network: Network | None, target: NumberTarget | None = None
-    ) -> Representation | None:
+    def witnessed(self, network: Network | None) -> Representation | None:
         """A "yes", if this network on the columns as written really gets every row."""
-        unscaling = (target.center, target.scale) if target else (0.0, 1.0)
-        if network is None or len(
-            wrong_rows(
-                network,
-                self.inputs,
-                self.targets,
-                tolerance=self.tolerance,
-                target_scaling=unscaling,
-            )
-        ):
+        if network is None:
             return None
-        within = f" to within {self.tolerance:g}" if self.tolerance else ""
-        rows = f"all {len(self.kept):,} rows{within}"
+        if len(wrong_rows(network, self.inputs, self.targets, tolerance=self.tolerance)):
+            return None
+        rows = f"all {len(self.kept):,} rows{self._within}"
         statement = f"one {self.architecture} network gets {rows}, checked exactly"
         return replace(self.answer("yes", "proof", statement), witness=network)
 
     def witnessed_by(self, model: Model) -> Representation | None:
         network = model.network.to_exact().after_scaling(*model.encoding.centers_and_scales)
         target = model.encoding.targets[0]
-        return self.witnessed(network, target if isinstance(target, NumberTarget) else None)
+        if isinstance(target, NumberTarget):  # An identity or ReLU output lets its scaling in.
+            *hidden, last = network.layers
+            center, scale = to_fraction(target.center), to_fraction(target.scale)
+            last = Layer(scale * last.weights, scale * last.biases + center, last.activation)
+            network = replace(network, layers=(*hidden, last))
+        return self.witnessed(network)

@@ -257,7 +257,10 @@ class Judge:
             return self._on_whole_table()
         if not self.evidence.searched:  # A gap that was never measured may be the largest.
             return Gap("undecided", "budget")
-        candidates = (self.recipe_gap, self.seed_gap, self.capacity_gap, self.overfit_gap)
+        # Where even the luckiest seed lacks capacity, bad luck is only another sign of that.
+        too_small = self.capacity_gap is not None and self.is_clear(self.capacity_gap)
+        luck = None if too_small else self.seed_gap
+        candidates = (self.recipe_gap, luck, self.capacity_gap, self.overfit_gap)
         gaps = sorted(filter(None, candidates), key=lambda gap: -gap.cost.value)
         if clear := list(filter(self.is_clear, gaps)):
             # Where more of the training rows could be fitted to good effect, overfit must cost

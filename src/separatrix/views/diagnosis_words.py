@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from separatrix.core.evidence import SuccessRate
-from separatrix.core.options import TrainingOptions, as_flags
+from separatrix.core.options import as_flags
 from separatrix.core.wording import counted, percent, row_list
 from separatrix.diagnosis.causes import Cause
 from separatrix.diagnosis.data_checks import Caution
@@ -249,13 +249,10 @@ def next_sentence(result: Diagnosis) -> str | None:
 def next_lines(result: Diagnosis) -> list[str]:
     """What to paste: a command, a Python call, or lines for the library of the user's model."""
     step, model = result.next_step, result.user_model
-    if step is None or result.next is None or result.next_options is None:
+    if step is None or result.next_options is None:
         return []
     if model and "model" not in result.options:
-        changes, rows = cast(TrainingOptions, step.changes), result.data.rows
-        return cure_in_library_words(
-            model.library, changes, plan=step.plan, rows=rows, perceptron=model.is_perceptron
-        )
+        return cure_in_library_words(model, result.plan, step.plan, result.data)
     return [_call(result, result.next_options)]
 
 
