@@ -1,5 +1,3 @@
-import sys
+from separatrix.cli.app import run_and_exit
 
-from separatrix.cli.app import main
-
-sys.exit(main())
+run_and_exit()

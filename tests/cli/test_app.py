@@ -92,6 +92,22 @@ def test_ctrl_c_stops_a_compiled_loop():
         process.kill()
 
 
+def test_ctrl_c_does_not_wait_for_the_compiler(tmp_path):
+    program = (
+        "import os, signal, threading, numba.core.dispatcher as numba\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def never_ends(*_):\n"
+        "    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+        "    threading.Event().wait()\n"
+        "numba.Dispatcher.compile = never_ends\n"
+        "import separatrix.__main__"
+    )
+    command = [sys.executable, "-c", program, "diagnose", "xor"]
+    run = subprocess.run(command, capture_output=True, timeout=60)
+    assert (run.returncode, run.stderr) == (130, b"")
+
+
 def test_ctrl_c_during_the_first_import_of_a_library_is_quiet():
     program = (
         "import signal, sys\n"

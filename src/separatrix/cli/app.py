@@ -6,14 +6,24 @@ Libraries are imported only once `main` is ready for Ctrl-C.
 import io
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from typing import NoReturn
 
 from separatrix.core.errors import InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+
+
+def run_and_exit() -> NoReturn:
+    status = main()
+    # Python would wait for a compilation that Ctrl-C left behind.
+    if any(thread.name.startswith("separatrix") for thread in threading.enumerate()):
+        os._exit(status)
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -274,7 +274,6 @@ class Trainer:
             if work < (_WORK_WORTH_SHARING if shares > 1 else _WORK_WORTH_WATCHING):
                 run_part(slice(None))
                 return
-            compile_engine(self.dtype, examples.sparse is not None)
             edges = [len(runs) * share // shares for share in range(shares + 1)]
             tasks = [partial(run_part, slice(*edge)) for edge in pairwise(edges)]
             run_tasks(tasks, self._progress(epochs) if job == TRAIN else None)
@@ -300,15 +299,8 @@ class Trainer:
 
 
 @cache
-def compile_engine(dtype: np.dtype[Any], sparse: bool = False) -> None:
-    """Compile or load the kernels now, in a thread where Ctrl-C can interrupt that."""
-    examples = Examples.of(np.zeros((1, 1)), dtype=dtype)
-    if sparse:
-        from scipy.sparse import csr_array
-
-        examples = Examples.of(csr_array((1, 1)), dtype=dtype)
+def compile_engine(dtype: np.dtype[Any]) -> None:
+    """Compile or load the kernels now, so that a budget of seconds does not pay for that."""
     architecture = Architecture((1, 1), ("identity",))
-    trainer = Trainer(
-        architecture, Recipe("squared"), [0], scoring="number", dtype=dtype, alone=True
-    )
-    trainer.evaluate(examples)
+    trainer = Trainer(architecture, Recipe("squared"), [0], scoring="number", dtype=dtype)
+    trainer.evaluate(Examples.of(np.zeros((1, 1)), dtype=dtype))

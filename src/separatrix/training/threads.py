@@ -80,6 +80,18 @@ def one_blas_thread(wanted: bool = True) -> AbstractContextManager[None]:
     return _ONE_BLAS_THREAD if wanted else nullcontext()
 
 
+def in_background(task: Callable[[], T]) -> T:
+    """The result of a task that cannot be stopped. Ctrl-C ends the wait, and the task goes on."""
+    pool = ThreadPoolExecutor(1, "separatrix")
+    outcome = pool.submit(copy_context().run, task)
+    pool.shutdown(wait=False)
+    while not wait([outcome], 0.1).done:
+        if stop_flag()[0]:
+            raise KeyboardInterrupt
+    pool.shutdown()
+    return outcome.result()
+
+
 def run_tasks(
     tasks: Sequence[Callable[[], T]], status: Callable[[int], str] | None = None
 ) -> list[T]:

@@ -2,13 +2,17 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 
 from separatrix.core.progress import report_progress
+from separatrix.training.threads import in_background
 
 # No fastmath, which would hide NaN from the divergence check. Kernels allocate nothing, so they
 # need no reference counts.
@@ -40,11 +44,17 @@ def kernel(function: Callable[..., Any]) -> Any:
 def entry_point(function: Callable[..., Any], **options: Any) -> Any:
     """A kernel that Python calls. It is cached on disk, if any cache folder can be written."""
     compiled = njit(**_OPTIONS | options)(function)
-    try:
+    compiled.compile = partial(_compile, compiled.compile)
+    with suppress(RuntimeError):
         compiled._cache = _Cache(function)
-    except RuntimeError:
-        return compiled
     return compiled
+
+
+def _compile(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """LLVM is deaf to Ctrl-C for seconds. A callee must stay in the thread that holds the lock."""
+    if global_compiler_lock.is_locked():
+        return compile_for(signature)
+    return in_background(partial(compile_for, signature))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
