@@ -49,6 +49,13 @@ def test_the_links_of_a_page_lead_somewhere(page):
     assert broken == []
 
 
+def test_the_readme_shows_what_its_first_command_prints(cli):
+    """Apart from the figures, which differ between kinds of machine."""
+    install, shown, *_ = blocks(PAGES[0])
+    printed = cli(*shlex.split(install.text.rpartition("/separatrix ")[2])).out
+    assert re.sub(r"[\d.,\s]", "", printed) == re.sub(r"[\d.,\s]", "", shown.text)
+
+
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
     assert set(others) <= {file for file, _ in links(readme)}

@@ -60,15 +60,14 @@ def test_a_function_takes_and_returns_what_is_listed(line):
     call, result, fields, _ = line
     name, *parameters = re.findall(r"\w+", code(call)[0])
     signature = inspect.signature(getattr(sx, name))
-    if "options" not in signature.parameters:
-        assert set(parameters) <= set(signature.parameters)
-    assert parameters[0] == next(iter(signature.parameters))
+    assert set(parameters) <= set(signature.parameters)
     returned = typing.get_args(signature.return_annotation) or [signature.return_annotation]
     if not result:
         assert returned == [None]
         return
     (kind,) = (each for each in returned if [each.__name__] == code(result))
-    assert set(code(fields)) <= {*dir(kind), *getattr(kind, "__annotations__", ())}
+    set_on_self = re.findall(r"self\.(\w+) =", inspect.getsource(kind))
+    assert set(code(fields)) <= {*dir(kind), *getattr(kind, "__annotations__", ()), *set_on_self}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

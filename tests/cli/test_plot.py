@@ -1,7 +1,9 @@
 import shlex
+from dataclasses import replace
 
 import pytest
 
+import separatrix as sx
 from tests.command_line import commands, example
 from tests.doc_pages import copy_examples
 
@@ -49,6 +51,13 @@ def test_bad_input_gets_one_message_and_no_file(cli, folder, command, message):
     assert run.status == 2
     assert message in run.err
     assert not list(folder.glob("a.*"))
+
+
+def test_a_run_that_ctrl_c_cut_short_is_not_drawn(cli, folder, monkeypatch):
+    cut_short = replace(sx.train("xor", epochs=1), interrupted=True)
+    monkeypatch.setitem(vars(sx), "train", lambda *_, **__: cut_short)
+    assert cli("plot", "regions", "xor", "--out", "a.png").status == 130
+    assert not (folder / "a.png").exists()
 
 
 def test_an_input_is_never_replaced(cli, folder):

@@ -1,13 +1,18 @@
 """Tables that are hard to draw."""
 
+import io
 import warnings
 
+import matplotlib.style
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from PIL import Image
 
 import separatrix as sx
 from separatrix.views.plots.lettering import plain_names
+from separatrix.views.plots.saving import picture_bytes
 from tests.views.figures import is_whole, painted_classes, words
 
 X = np.random.default_rng(0).normal(size=(200, 2))
@@ -63,6 +68,21 @@ def test_huge_heights_are_written_out_and_not_put_under_the_title():
     figure = sx.plot.rows(X * [1, 1e6] + [0, 2e9], QUADRANTS)
     assert "2,000,000,000" in words(figure)
     assert not figure.axes[0].yaxis.get_offset_text().get_text()
+
+
+def test_numbers_too_large_for_an_axis_are_refused():
+    with pytest.raises(sx.InputError, match="cannot be drawn"):
+        sx.plot.rows([[1e308, 1], [-1e308, 2], [0, 3]], [0, 1, 0])
+
+
+def test_the_legend_stays_on_a_figure_without_a_layout():
+    assert is_whole(sx.plot.rows(X, QUADRANTS, ax=Figure().subplots()))
+
+
+def test_a_dark_style_does_not_put_dark_text_on_black():
+    with matplotlib.style.context("dark_background"):
+        image = Image.open(io.BytesIO(picture_bytes(sx.plot.rows(X, QUADRANTS), "png", 30)))
+    assert np.median(image.convert("L")) == 255
 
 
 def test_a_crowded_legend_still_explains_the_rings_and_lines():

@@ -38,7 +38,7 @@ def test_a_chosen_pair_shows_what_predict_says_with_the_others_at_their_medians(
     columns = [Column("", np.full(5, 5.8)), Column("", np.full(5, 3.0))]
     outputs = fitted.model.outputs([*columns, *(Column("", values) for values in points.T)])
     assert painted_classes(figure, points).tolist() == outputs.argmax(axis=1).tolist()
-    assert "2 of 4 columns" in words(figure)
+    assert "2 of 4 columns" in words(sx.plot.regions(fitted, columns=np.array([3, 4])))
     assert "A projection of 4 columns, with 96% of their variance" in words(sx.plot.regions(fitted))
 
 
@@ -68,8 +68,9 @@ def test_a_large_table_is_sampled_and_keeps_its_rare_class():
     shown = shown_rows(Column("y", codes, (0, 1)))
     assert len(shown) <= MAX_POINTS + 5
     assert codes[shown].sum() == 5
-    figure = sx.plot.regions(XOR, np.random.default_rng(0).random((100_000, 2)), codes)
+    figure = sx.plot.regions(XOR, sx.read(np.random.default_rng(0).random((100_000, 2)), codes))
     assert "of 100,000 rows are drawn" in words(figure)
+    assert "75% are wrong" in words(figure)
 
 
 def test_many_classes_fit_in_the_figure():

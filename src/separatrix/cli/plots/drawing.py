@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from cyclopts import Parameter
 
@@ -12,6 +12,8 @@ from separatrix.core.dataset import Inference
 from separatrix.exporters.files import check_output
 from separatrix.views.display import plain_console
 from separatrix.views.terminal.parts import inferred, pasteable
+
+_Result = TypeVar("_Result")
 
 OutFlag: TypeAlias = Annotated[Path, Parameter(help="The file to write: .png, .svg or .pdf.")]
 ColumnsFlag: TypeAlias = Annotated[
@@ -32,6 +34,13 @@ def drawing(out: Path, *inputs: object, may_animate: bool = False) -> Iterator[N
     format_of(check_output(out, inputs), [*FORMATS, *["gif"] * may_animate])
     with showing_progress():
         yield
+
+
+def finished(result: _Result) -> _Result:
+    """Work that Ctrl-C cut short is not drawn, since a picture would pass for that of the whole."""
+    if getattr(result, "interrupted", False) or getattr(result, "stopped", "") == "interrupted":
+        raise KeyboardInterrupt
+    return result
 
 
 def write(picture: Any, out: Path, inferences: Iterable[Inference] = ()) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from cyclopts import Parameter
 
 from separatrix.cli.flags import DataArgument, ReadingFlags
-from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
+from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, finished, keywords, write
 from separatrix.core.steps import Ties
 
 _PositiveFlag: TypeAlias = Annotated[
@@ -98,7 +98,7 @@ def trace(
     visits = {"start": start, "order": order, "bipolar": bipolar}
     draw = sx.plot.trace_animation if out.suffix.lower() == ".gif" else sx.plot.trace
     with drawing(out, data, may_animate=True):
-        result = sx.trace(data, **keywords(rule, visits, reading))
+        result = finished(sx.trace(data, **keywords(rule, visits, reading)))
         picture = draw(result, columns=columns)
     write(picture, out, result.rows.inferences)
 

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from cyclopts import Parameter
 
 from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
-from separatrix.cli.plots.drawing import OutFlag, drawing, keywords, write
+from separatrix.cli.plots.drawing import OutFlag, drawing, finished, keywords, write
 
 _BudgetFlag: TypeAlias = Annotated[float | None, Parameter(help="Seconds for the diagnosis.")]
 
@@ -74,7 +74,7 @@ def learning_curve(
     from separatrix import diagnose, plot
 
     with drawing(out, data):
-        result = diagnose(data, budget=budget, **keywords(reading, training))
+        result = finished(diagnose(data, budget=budget, **keywords(reading, training)))
     write(plot.learning_curve(result), out, result.data.inferences)
 
 
@@ -94,5 +94,5 @@ def trials(
     from separatrix import diagnose, plot
 
     with drawing(out, data):
-        result = diagnose(data, budget=budget, **keywords(reading, training))
+        result = finished(diagnose(data, budget=budget, **keywords(reading, training)))
     write(plot.trials(result), out, result.data.inferences)

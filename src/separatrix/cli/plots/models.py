@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from cyclopts import Parameter
 
 from separatrix.cli.flags import DataArgument, FileOrText, ReadingFlags, TrainingFlags
-from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, keywords, write
+from separatrix.cli.plots.drawing import ColumnsFlag, OutFlag, drawing, finished, keywords, write
 from separatrix.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _model_rows(
     from separatrix.api.model_rows import model_rows
 
     if model is None:
-        return model_rows(train(data, **keywords(reading, training)))
+        return model_rows(finished(train(data, **keywords(reading, training))))
     if training:
         raise InputError("give either --model or training flags, as a saved model is not retrained")
     return model_rows(model, data, **keywords(reading))

@@ -33,6 +33,8 @@ _LEGEND_LINE_IN_INCHES = 0.19
 _STYLE: dict[Any, Any] = {
     "font.family": FONTS,
     "font.size": 10,
+    "figure.facecolor": "white",
+    "axes.facecolor": "white",
     "text.color": INK,
     "text.usetex": False,
     "text.parse_math": True,
@@ -146,7 +148,7 @@ def with_minus(number: str) -> str:
 
 
 def legend(place: Axes | list[Axes], entries: Sequence[Entry], title: str = "") -> None:
-    """Below the plot, where it covers nothing."""
+    """Below the plot; but inside it on a user's figure that would make no room there."""
     if not entries:
         return
     axes = place if isinstance(place, list) else [place]
@@ -155,11 +157,14 @@ def legend(place: Axes | list[Axes], entries: Sequence[Entry], title: str = "") 
     is_ours = isinstance(figure, Picture)
     room = _SMALL_TO_LEGEND * (LETTERS_AN_INCH * figure.get_figwidth() if is_ours else _room(ax))
     columns, heading = _legend_columns(labels, room), wrapped(title, room)
-    style = _LEGEND | {"ncols": columns, "title": "\n".join(heading) or None}
+    style: dict[str, Any] = _LEGEND | {"ncols": columns, "title": "\n".join(heading) or None}
     if is_ours:
         figure.legend(handles, labels, loc="outside lower center", **style)
         further_lines = len(heading) + (len(labels) - 1) // columns
         figure.set_figheight(figure.get_figheight() + _LEGEND_LINE_IN_INCHES * further_lines)
+    elif figure.get_layout_engine() is None:
+        style |= {"ncols": 1, "frameon": True, "loc": "best"}
+        ax.legend(handles, labels, **style)
     else:
         below = ax.transAxes + ScaledTranslation(0, -0.5, figure.dpi_scale_trans)
         style |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}

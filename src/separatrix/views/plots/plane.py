@@ -15,6 +15,8 @@ from separatrix.views.plots.lettering import plain, plain_names
 
 _EXACT_COMPONENTS_UP_TO = 300
 _CELLS_AT_ONCE = 1_000_000
+# Past this, the length of an axis would overflow.
+_LARGEST_PLACE = 1e305
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,11 @@ class Plane:
     def points(self, rows: Array) -> Array:
         step = 1 + _CELLS_AT_ONCE // rows.shape[1]
         blocks = (rows[start : start + step] for start in range(0, len(rows), step))
-        return np.concatenate([(block - self.origin) @ self.readers for block in blocks])
+        with np.errstate(all="ignore"):
+            points = np.concatenate([(block - self.origin) @ self.readers for block in blocks])
+        if not (abs(points) <= _LARGEST_PLACE).all():
+            raise InputError(f"numbers above {_LARGEST_PLACE:g} cannot be drawn")
+        return points
 
     def place(self, ax: Axes, rows: Array, target: Column) -> tuple[Array, tuple[str, str]]:
         """Points and axis labels. Rows of one column get their target as the vertical axis."""

@@ -143,7 +143,7 @@ def close_frame(points: Array) -> tuple[Array, str]:
     low, high = np.quantile(points, [_FEW_ROWS / 2, 1 - _FEW_ROWS / 2], axis=0, method="nearest")
     reach = np.where(high > low, _FAR * (high - low), np.inf)
     is_near = ((points >= low - reach) & (points <= high + reach)).all(axis=1)
-    far = np.count_nonzero(~is_near)
+    far = int(np.count_nonzero(~is_near))
     return frame(points[is_near]), f"Out of view: {counted(far, 'far row')}. " if far else ""
 
 

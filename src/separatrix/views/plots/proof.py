@@ -92,7 +92,8 @@ def _draw_evidence(
     else:
         entries += draw_separator(ax, *plane.line(*float_unit(answer)), limits, "z = 0")
         title = "One plane separates the classes"
-        note = "The line holds the other columns at their medians. " * bool(columns and plane.note)
+        is_slice = columns is not None and len(names) > 2
+        note = "The line holds the other columns at their medians. " * is_slice
     if not bias:
         entries.append((ax.plot(*origin.T, "+", color=INK, markersize=12, zorder=5)[0], "origin"))
         title = title.replace("plane separates the classes", "plane through the origin does it")

@@ -7,11 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from separatrix.api.model_rows import ModelRows, model_rows
 from separatrix.core.arrays import Array
 from separatrix.core.blockwise import outputs_in_blocks
+from separatrix.core.dataset import Dataset
 from separatrix.core.network import Layer, Network
+from separatrix.core.wording import percent
 from separatrix.readers.options import DataOptions
 from separatrix.views.palette import INK, class_colour
 from separatrix.views.plots.canvas import (
@@ -70,15 +73,14 @@ def regions(
     lines
         Draw the line of each unit in the first hidden layer.
     """
-    whole = model_rows(model, data, y, **options)
-    require_drawable(whole.network)
-    rows = whole.take(shown_rows(whole.target))
+    rows, count = _sample(model, data, y, options)
+    require_drawable(rows.network)
     raw = rows.network.after_scaling(*rows.encoding.centers_and_scales)
     plane = _telling_plane(rows, raw, columns)
     ax, network = one_panel(ax), _on_plane(raw, plane)
     points, (across, up) = plane.place(ax, rows.unscaled, rows.target)
     limits, far_note = close_frame(points)
-    note = sample_note(rows.count, whole.count) + far_note + plane.note
+    note = sample_note(rows.count, count) + far_note + plane.note
     if plane.note and _distortion(rows, raw, plane) > _NO_DISTORTION:
         held = "in that plane" if columns is None else "with the others at their medians"
         note += f"The background is the model {held}, so a row may differ from it."
@@ -94,13 +96,23 @@ def regions(
     return figure_of(ax)
 
 
+def _sample(model: Any, data: Any, y: Any, options: DataOptions) -> tuple[ModelRows, int]:
+    """The rows to draw, and the count of all. Of a table at hand, only they are encoded."""
+    if isinstance(data, Dataset) and y is None:
+        return model_rows(model, data.take(shown_rows(data.target)), **options), data.rows
+    whole = model_rows(model, data, y, **options)
+    return whole.take(shown_rows(whole.target)), whole.count
+
+
 def _telling_plane(rows: ModelRows, raw: Network, columns: Sequence[str | int] | None) -> Plane:
     """The principal components, unless the model's own directions show it much more truly."""
     weights, *later = (np.asarray(layer.weights, float) for layer in raw.layers)
     if len(weights) == 1:
         return choose_plane(rows.unscaled, rows.names, columns, weights[0])
     usual = choose_plane(rows.unscaled, rows.names, columns)
-    if columns or not usual.note or (loss := _distortion(rows, raw, usual)) < _SLIGHT_DISTORTION:
+    if columns is not None or len(rows.names) <= 2:
+        return usual
+    if (loss := _distortion(rows, raw, usual)) < _SLIGHT_DISTORTION:
         return usual
     influence = np.linalg.norm(later[0], axis=0)[:, None] if later else 1
     own = plane_of_weights(rows.unscaled, weights * influence)
@@ -130,7 +142,9 @@ def _draw_classes(
     fill_classes(ax, *grid_outputs(network, limits))
     wrong = points[rows.answers(rows.outputs) != rows.target.values]
     entries = draw_classes(ax, points, rows.target)
-    return entries + (ring(ax, wrong, points, "wrong") if len(wrong) <= MAX_RINGS else [])
+    if len(wrong) > MAX_RINGS:
+        return [*entries, (Line2D([], [], ls=""), f"{percent(len(wrong) / rows.count)} are wrong")]
+    return entries + ring(ax, wrong, points, "wrong")
 
 
 def _draw_values(

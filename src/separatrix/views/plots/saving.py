@@ -64,7 +64,7 @@ def picture_bytes(figure: Figure, kind: str, dpi: int = 150, salt: str = "separa
     settings = {"svg.fonttype": "none", "svg.hashsalt": salt, "pdf.fonttype": 42}
     with rc_context(settings), warnings.catch_warnings(record=True) as caught:  # type: ignore[arg-type]
         warnings.filterwarnings("always", _MISSING_LETTER)
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
+        figure.savefig(buffer, format=kind, dpi=dpi, facecolor="auto", metadata=_METADATA[kind])
     others = [each for each in caught if not re.match(_MISSING_LETTER, str(each.message))]
     for warning in others:
         warnings.warn(warning.message, stacklevel=1)
