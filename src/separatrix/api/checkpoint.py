@@ -18,7 +18,8 @@ from separatrix.exporters.files import write_atomically
 from separatrix.training.sweep import Grid, Job
 
 _FORMAT = "separatrix sweep checkpoint 1"
-_SECONDS_BETWEEN_SAVES = 5
+# Saves are this many seconds apart, or more if they would take over this share of the time.
+_SECONDS_BETWEEN_SAVES, _SHARE_FOR_SAVING = 5, 0.05
 
 
 def _digest(*parts: str | Array) -> str:
@@ -45,7 +46,7 @@ class Checkpoint:
         self._is_named, folds = path is not None, _folds_digest(grid)
         self._keys = {job: _digest(folds, job.description) for job in grid.jobs}
         self.path = path or _cache_folder() / f"{_digest(*self._keys.values())}.json"
-        self._lock, self._saved_at = threading.Lock(), time.monotonic()
+        self._lock, self._save_at = threading.Lock(), time.monotonic() + _SECONDS_BETWEEN_SAVES
         self._entries = self._read()
         self.results: dict[Job, Array] = {}
         for job, key in self._keys.items():
@@ -70,8 +71,10 @@ class Checkpoint:
         """Any thread may call this."""
         with self._lock:
             self.results[job] = self._entries[self._keys[job]] = result
-            if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            if (start := time.monotonic()) > self._save_at:
                 self.save()
+                now = time.monotonic()
+                self._save_at = now + max(_SECONDS_BETWEEN_SAVES, (now - start) / _SHARE_FOR_SAVING)
 
     def save(self) -> bool:
         """Returns whether it could. A read-only cache folder does not stop a sweep."""
@@ -83,8 +86,6 @@ class Checkpoint:
             if self._is_named:
                 raise
             return False
-        finally:
-            self._saved_at = time.monotonic()
         return True
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """A table as CSV on standard output, with what was inferred on standard error."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ def show_csv(table: str, inferences: Sequence[Inference]) -> None:
     for line in inferred(inferences):
         plain_console(stderr=True, soft_wrap=True).print(line)
     if sys.stdout.isatty():
-        sys.stdout.write(text(table).plain)
-    else:
-        sys.stdout.buffer.write(table.encode())  # UTF-8 as with --out, whatever the locale.
+        table = text(table).plain
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # As with --out, whatever the locale.
+    sys.stdout.write(table)

@@ -34,7 +34,7 @@ def check_labels(y: Any, *, multilabel: bool = False) -> Array:
 
 def _are_indicators(labels: Array) -> bool:
     """scikit-learn takes any two whole numbers for them, and cannot learn 1 against 2."""
-    return type_of_target(labels) == "multilabel-indicator" and np.abs(labels).max() <= 1
+    return bool(type_of_target(labels) == "multilabel-indicator" and np.abs(labels).max() <= 1)
 
 
 def find_classes(labels: Array) -> tuple[Array, Array]:

@@ -43,8 +43,8 @@ def is_stochastic(mlp: MLPParameters) -> bool:
 
 
 class MLP(MLPParameters, MLPNetwork, ABC):
-    # The accepted parameters behind `_run.setup`, which a stream then need not work out again.
-    _set_up_from: dict[str, Any] | None
+    # A stream's setup and the parameters that gave it, to spare the next batch working it out.
+    _stream_setup: tuple[Setup, object] | None = None
 
     @abstractmethod
     def _rows(self, X: Any, y: Any, weights: Array | None, *, fresh: bool, stream: bool) -> Rows:
@@ -94,6 +94,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
             fresh = not (self.warm_start and self.__sklearn_is_fitted__())
             if fresh:
                 self._forget("coefs_", "loss_curve_", "_run")
+            self._forget("_stream_setup")
             # Measuring the columns shows any NaN, which saves a pass over X.
             scan = not (fresh and self.scale and not self.early_stopping)
             rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=False, scan=scan)
@@ -110,12 +111,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
             raise InputError("partial_fit does not support early_stopping=True")
         fresh = not self.__sklearn_is_fitted__()
         rows = self._check_rows(X, y, sample_weight, fresh=fresh, stream=True)
-        is_known = (
-            hasattr(self, "_run")
-            and self._set_up_from is self._accepted
-            and self._run.setup.architecture.widths[-1] == rows.targets.shape[1]
-        )
-        self._prepare(self._run.setup if is_known else self._setup(rows), rows, stream=True)
+        self._prepare(self._setup_of_stream(rows), rows, stream=True)
         self._train(rows, None, None, stream=True)
 
     def _hold_out(
@@ -152,6 +148,15 @@ class MLP(MLPParameters, MLPNetwork, ABC):
             recipe = replace(recipe, stopping=replace(recipe.stopping, tolerance=self.tol * parts))
         return Setup(architecture, recipe, scoring, seed, dtype)
 
+    def _setup_of_stream(self, rows: Rows) -> Setup:
+        if self._stream_setup:
+            setup, accepted = self._stream_setup
+            outputs = setup.architecture.widths[-1]
+            if accepted is self._accepted and outputs == rows.targets.shape[1]:
+                return setup
+        self._stream_setup = self._setup(rows), self._accepted
+        return self._stream_setup[0]
+
     @staticmethod
     def _averaged_outputs(architecture: Architecture) -> int:
         """scikit-learn descends the sum of the outputs' squared errors, but reports their mean."""
@@ -159,7 +164,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
 
     def _prepare(self, setup: Setup, rows: Rows, *, stream: bool) -> None:
         """Start a run or go on with one, from the weights that the user sees."""
-        output, self._set_up_from = setup.architecture.output, self._accepted
+        output = setup.architecture.output
         self.out_activation_ = "logistic" if output == "sigmoid" else output
         given = self._flat_parameters() if self.__sklearn_is_fitted__() else None
         goes_on = hasattr(self, "_run") and setup.continues(self._run.setup)
@@ -198,9 +203,8 @@ class MLP(MLPParameters, MLPNetwork, ABC):
     ) -> Examples:
         run, epochs = self._run, 1 if stream else self._run.setup.recipe.epochs
         training, validation = run.examples(rows), run.examples(held_out) if held_out else None
-        curves = [
-            (curve, len(curve)) for curve in (self.loss_curve_, self.validation_scores_ or [])
-        ]
+        losses, scores = self.loss_curve_, self.validation_scores_ or []
+        earlier_losses, earlier_scores = len(losses), len(scores)
         self.n_iter_ = 0
         try:
             singly = bool(self.verbose or progress)
@@ -211,8 +215,7 @@ class MLP(MLPParameters, MLPNetwork, ABC):
             if not np.isfinite(raw := run.raw_parameters()).all():
                 raise run.divergence(math.inf)
         except REFUSALS:
-            for curve, length in curves:
-                del curve[length:]
+            del losses[earlier_losses:], scores[earlier_scores:]  # `_fitting` undoes the rest.
             raise
         except BaseException:
             self._publish(run.raw_parameters())
