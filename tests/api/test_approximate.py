@@ -6,6 +6,7 @@ import pytest
 
 from separatrix.api.approximate import approximate
 from separatrix.core.errors import InputError
+from tests.ctrl_c import ctrl_c_at
 
 
 def fresh_error(network, function, box):
@@ -38,6 +39,12 @@ def test_the_tolerance_holds_on_fresh_points(function, box, activation):
     assert fresh_error(result.network, function, box) <= 0.022
 
 
+def test_ctrl_c_in_training_keeps_the_built_network():
+    with ctrl_c_at("Training"):
+        result = approximate(math.sin, (0, 3))
+    assert (result.reached, result.trained) == (True, None)
+
+
 def test_training_is_measured_in_the_functions_own_units():
     result = approximate(lambda x: 100 + 5 * np.sin(x), (10, 16), 0.2, seeds=3)
     assert result.trained.network.architecture == result.network.architecture
@@ -66,6 +73,9 @@ def test_a_tolerance_that_is_out_of_reach_is_reported():
         ((math.sin, (1, 1)), {}, "low below high"),
         ((math.sin, (0, math.inf)), {}, "low below high"),
         ((math.sin, (0, "1e400")), {}, "low below high"),
+        ((math.sin, np.zeros((0, 2))), {}, "low below high"),
+        ((math.sin, (1, "1.00000000000000000001")), {}, "floats can lay a grid"),
+        ((math.sin, (-1e308, 1e308)), {}, "floats can lay a grid"),
         ((max, [(0, 1)] * 5), {}, "too many inputs"),
         ((math.sin, (0, 1), 0), {}, "above 0"),
         ((lambda x: math.nan, (0, 1)), {}, r"at \(0\): expected a finite number"),

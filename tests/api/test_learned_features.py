@@ -4,6 +4,14 @@ import numpy as np
 import pytest
 
 import separatrix as sx
+from tests.ctrl_c import ctrl_c_at
+
+
+@pytest.mark.parametrize("search", ["Fewest mistakes", "Looking for the largest margin"])
+def test_ctrl_c_in_one_search_ends_them_all(search):
+    network = sx.synthesize("xor")
+    with ctrl_c_at(search), pytest.raises(KeyboardInterrupt):
+        sx.learned_features(network)
 
 
 def test_xor_becomes_separable_with_the_margin_worked_out_by_hand():

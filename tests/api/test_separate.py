@@ -8,6 +8,7 @@ import scipy.sparse
 import separatrix as sx
 from separatrix.api import separate as module
 from separatrix.core.exact import to_fraction
+from tests.ctrl_c import ctrl_c_at
 
 
 def test_every_hard_reference_table(cli, shared, tmp_path):
@@ -146,6 +147,7 @@ def test_coefficients_longer_than_python_prints(tmp_path):
         (["xor"], {"budget": 0}, "above 0"),
         (["xor"], {"budget": "long"}, "a number of seconds"),
         (["xor"], {"bias": "no"}, "True or False"),
+        ([scipy.sparse.csr_array([[0, 0, np.inf], [0, 1, 0]]), [0, 1]], {}, "row 1, column 'x3'"),
         ([[[1], [2], [3]], [0.5, 0.7, 0.1]], {}, "--task classification"),
         ([[[np.nan, 1], [1, np.nan]], [0, 1]], {}, "a row with no gap"),
     ],
@@ -153,6 +155,14 @@ def test_coefficients_longer_than_python_prints(tmp_path):
 def test_bad_input(data, options, message):
     with pytest.raises(sx.InputError, match=message):
         sx.separate(*data, **options)
+
+
+def test_ctrl_c_ends_all_searches_and_keeps_the_answer(tmp_path):
+    with ctrl_c_at("Least sum"):
+        result = sx.separate("majority:3", minimal=True, margin=True, proof=tmp_path / "proof.json")
+    assert (result.minimal.proved, result.knows("margin")) == (False, False)
+    assert sx.verify(tmp_path / "proof.json", "majority:3").accepted
+    assert float(result.margin.at_least) == pytest.approx(12**-0.5)
 
 
 def test_a_proof_never_replaces_the_data(cli, tmp_path):

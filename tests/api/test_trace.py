@@ -1,5 +1,6 @@
 import csv
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from sklearn.linear_model import Perceptron
 import separatrix as sx
 from separatrix.api import trace as module
 from separatrix.core.steps import Cycle
-from separatrix.training.perceptron import run as perceptron_run
+from tests.ctrl_c import ctrl_c_at
 
 THREE_ROWS = [[1, 1], [0, 0], [1, 0]], [1, 0, 0]
 
@@ -81,14 +82,22 @@ def test_says_why_it_stopped(monkeypatch):
     assert sx.trace("and", epochs=10**9).stopped == "limit"
 
 
-def test_ctrl_c_keeps_the_steps(monkeypatch):
-    def interrupt(message):
-        if message.startswith("Epoch 3"):
-            raise KeyboardInterrupt
+def test_ctrl_c_keeps_the_steps():
+    with ctrl_c_at("Epoch 3"):
+        result = sx.trace("and")
+    assert (result.stopped, [step.row for step in result.steps]) == (
+        "interrupted",
+        [1, 2, 3, 4] * 2,
+    )
 
-    monkeypatch.setattr(perceptron_run, "report_progress", interrupt)
-    result = sx.trace("and")
+
+def test_ctrl_c_during_the_proof_keeps_the_steps_and_claims_nothing(monkeypatch):
+    monkeypatch.setattr(
+        "separatrix.representation.ties.obstacle", Mock(side_effect=KeyboardInterrupt)
+    )
+    result = sx.trace("xor", epochs=2)
     assert (result.stopped, len(result.steps)) == ("interrupted", 8)
+    assert "separable" not in repr(result)
 
 
 def test_a_long_trace_stays_short_and_narrow():

@@ -49,3 +49,11 @@ def test_says_when_it_is_not_proved():
     inputs, start = ExactMatrix(cube(2).astype(float)), Separator((2, 2), -3)
     found = least_weights(inputs, np.arange(4) == 3, start, budget=Budget(1))
     assert found == LeastWeights(start, proved=False)
+
+
+def test_finds_the_few_columns_that_matter_among_many():
+    cells = np.random.default_rng(0).integers(2, size=(600, 60))
+    labels = cells[:, :3] @ [2, 1, -1] >= 1
+    result = sx.separate(cells, labels)
+    found = least_weights(result.rows.inputs, labels, result.answer, budget=Budget(1e9))
+    assert found.separator == Separator((2, 1, -1, *[0] * 57), -1)

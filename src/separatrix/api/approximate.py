@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -10,6 +11,7 @@ from typing import Any, ClassVar, Unpack
 import numpy as np
 
 from separatrix.api.intervals import checked_box
+from separatrix.api.switches import require_switches
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.core.network import Network
@@ -25,6 +27,7 @@ from separatrix.representation.constructions.approximation import (
 )
 from separatrix.training.options import split_options
 
+_MIN_FLOATS_A_SIDE = 1e6
 _SEEDS = 5
 _TRAINING_ROWS = 2_000
 
@@ -98,6 +101,7 @@ def approximate(
     >>> approximate(math.sin, (0, 2 * math.pi), 0.01, train=False).reached
     True
     """
+    require_switches(train=train)
     training, unknown = split_options(options)
     if refused := [*unknown, *training.keys() & {"hidden", "output"}]:
         raise InputError(f"approximate does not take {refused[0]!r}")
@@ -108,7 +112,7 @@ def approximate(
     activation = training.get("activation", "relu")
     if activation == "identity":
         raise InputError("identity units make a linear network. Choose another activation.")
-    ends, values = checked_box(box, MAX_INPUTS).astype(float), partial(_values, function)
+    ends, values = _float_box(box), partial(_values, function)
     grid = Samples.of(values, grid_points(ends))
     network = build_approximation(values, ends, grid, tolerance, activation)
     result = Approximation(network, grid.largest_error(network), float(tolerance), grid, None)
@@ -116,7 +120,18 @@ def approximate(
         return result
     points = np.random.default_rng(0).uniform(*ends.T, (_TRAINING_ROWS, len(ends)))
     training = {**_patient_recipe(result.width, training), **training, "hidden": (result.width,)}
-    return replace(result, trained=_train(Samples.of(values, points), grid, training))
+    with suppress(KeyboardInterrupt):  # The built network stands without the comparison.
+        result = replace(result, trained=_train(Samples.of(values, points), grid, training))
+    return result
+
+
+def _float_box(box: Any) -> Array:
+    ends = checked_box(box, MAX_INPUTS).astype(float)
+    for low, high in ends.tolist():
+        if not _MIN_FLOATS_A_SIDE * math.ulp(max(-low, high)) < high - low < math.inf:
+            expected, found = "one in which floats can lay a grid", f"({low!r}, {high!r})"
+            raise InputError.at("the interval", expected=expected, found=found)
+    return ends
 
 
 def _patient_recipe(width: int, given: TrainingOptions) -> TrainingOptions:

@@ -65,6 +65,7 @@ class NetworkCheck(Result):
             "unsettled_rows": self.unsettled_rows.tolist(),
             "left_out": self.left_out.tolist(),
             "tolerance": self.tolerance,
+            "inferred": [*map(str, self.inferences)],
         }
 
 

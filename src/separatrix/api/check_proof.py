@@ -36,7 +36,9 @@ class ProofCheck(Result):
             "claims": list(self.claims),
             "faults": list(self.faults),
             "rows": len(self.rows.codes),
+            "columns": list(self.rows.names),
             "left_out": self.rows.left_out.tolist(),
+            "inferred": [*map(str, self.rows.inferences)],
         }
 
 

@@ -16,7 +16,8 @@ def checked_box(box: Any, most_inputs: int) -> Array:
         ends.astype(float)  # An end that no float can hold overflows here.
     except (ArithmeticError, ValueError):
         raise refusal from None
-    if ends.ndim not in (1, 2) or ends.shape[-1] != 2 or (ends[..., :1] >= ends[..., 1:]).any():
+    is_pairs = ends.size and ends.ndim in (1, 2) and ends.shape[-1] == 2
+    if not is_pairs or (ends[..., :1] >= ends[..., 1:]).any():
         raise refusal
     require_at_most(ends.size // 2, most_inputs, "inputs")
     return ends.reshape(-1, 2)

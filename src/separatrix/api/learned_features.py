@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
@@ -61,8 +60,6 @@ def learned_features(
     budget
         Seconds for each search. Without it, work is counted, and the answer repeats exactly.
     """
-    if not isinstance(budget, Real | None):
-        raise InputError.at("budget", expected="a number of seconds", found=repr(budget))
     rows = model_rows(model, data, y, **options)
     network, target = rows.network, rows.target
     cells = rows.count * max(network.architecture.widths)

@@ -6,8 +6,9 @@ from itertools import product
 from typing import Any, Unpack
 
 from separatrix.api.separation import ClassSeparations, SearchBudgets, Separation
+from separatrix.api.switches import require_switches
 from separatrix.core.dataset import Label
-from separatrix.core.errors import InputError, require_at_most
+from separatrix.core.errors import require_at_most
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.progress import report_progress
 from separatrix.exporters.files import check_output
@@ -61,9 +62,7 @@ def separate(
     (Fraction(2, 1), Fraction(2, 1))
     """
     searches = {"minimal": minimal, "margin": margin, "closest": closest}
-    for name, flag in (searches | {"bias": bias}).items():
-        if flag not in (True, False):
-            raise InputError.at(name, expected="True or False", found=repr(flag))
+    require_switches(bias=bias, **searches)
     if proof is not None:
         check_output(proof, [data])
     budgets = SearchBudgets(budget)

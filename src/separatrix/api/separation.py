@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from numbers import Real
 from typing import Any, ClassVar
 
 from separatrix.checks.fingerprint import fingerprint
 from separatrix.core.budget import Budget
 from separatrix.core.dataset import Label
-from separatrix.core.errors import InputError
 from separatrix.core.exact import fraction_text
 from separatrix.core.labelled_rows import LabelledRows
 from separatrix.core.proof import ArgmaxClaim, ClassClaim, ClosestClaim, Plane, Proof
@@ -36,8 +34,6 @@ class SearchBudgets:
     """A budget for each search of one call, and whether Ctrl-C ended the last."""
 
     def __init__(self, seconds: float | None) -> None:
-        if not isinstance(seconds, Real | None):
-            raise InputError.at("budget", expected="a number of seconds", found=repr(seconds))
         self._last = Budget(1, seconds)
 
     def new(self, work: float) -> Budget:
@@ -178,8 +174,7 @@ class Separation(_Provable):
 
     def findings(self) -> dict[str, Any]:
         """The JSON for this class, without what is said about the data."""
-        document = proof_file.claim_to_json(self.claim)
-        document["basis"] = "proof"
+        document = proof_file.claim_to_json(self.claim) | {"basis": "proof"}
         if self.point:
             document["point"] = [*map(fraction_text, self.point)]
         if self.knows("minimal") and (least := self.minimal):

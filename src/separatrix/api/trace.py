@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, Unpack, get_args
 
 import numpy as np
 
+from separatrix.api.switches import require_switches
 from separatrix.api.trace_result import Trace
 from separatrix.core.dataset import Inference, Label
 from separatrix.core.errors import InputError, require_at_most
@@ -70,6 +71,7 @@ def trace(
     >>> trace("and").updates
     11
     """
+    require_switches(bias=bias, bipolar=bipolar, all_steps=all_steps)
     rule = _rule(lr, ties, bias)
     rows = load_labelled_rows(data, y, options, positive)
     if positive is None and len(rows.labels) > 2:
@@ -78,6 +80,7 @@ def trace(
     code = positive_code(rows, positive)
     wanted, allowed = _epochs(epochs, len(rows.codes) * (len(rows.names) + 1))
     first = _start(start, len(rows.names), rule.bias)
+    rows = replace(rows, inputs=rows.inputs.dense())
     rows = _as_bipolar(rows) if bipolar else rows
     positions = _positions(order, rows)
     numbers, labels = rows.numbers[positions].tolist(), rows.members(code)[positions].astype(int)
@@ -116,9 +119,7 @@ def _rule(lr: Number, ties: Ties, bias: bool) -> Rule:
     if (rate := JsonValue(lr, "--lr").fraction()) <= 0:
         raise InputError.at("--lr", expected="a rate above 0", found=str(lr))
     if ties not in get_args(Ties):
-        raise InputError.at("--ties", expected=" or ".join(get_args(Ties)), found=repr(ties))
-    if bias not in (True, False):
-        raise InputError.at("bias", expected="True or False", found=repr(bias))
+        raise InputError.at("--ties", expected="positive, negative or mistake", found=repr(ties))
     return Rule(rate, ties, bool(bias))
 
 

@@ -1,5 +1,6 @@
 """The `separate` command."""
 
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
@@ -19,7 +20,7 @@ def separate(
     minimal: _Switch = False,
     margin: _Switch = False,
     closest: _Switch = False,
-    proof: str | None = None,
+    proof: Path | None = None,
     budget: float | None = None,
     reading: ReadingFlags = None,
     json: JsonFlag = False,

@@ -17,7 +17,7 @@ def verify(
 ) -> int:
     """Check a proof, or any network, against every row. The exit status is 1 if it fails.
 
-    Example: separatrix verify network.json "a xor b"
+    Example: separatrix verify setosa.json iris
 
     Parameters
     ----------

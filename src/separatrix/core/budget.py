@@ -2,6 +2,7 @@
 
 import math
 import time
+from numbers import Real
 
 from separatrix.core.errors import InputError
 
@@ -10,8 +11,8 @@ class Budget:
     """Counts seconds if the user gave any. Otherwise it counts work, so answers repeat."""
 
     def __init__(self, work: float, seconds: float | None = None) -> None:
-        if seconds is not None and not 0 < seconds < math.inf:
-            raise InputError(f"--budget: expected a number of seconds above 0, found {seconds}")
+        if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+            raise InputError(f"--budget: expected a number of seconds above 0, found {seconds!r}")
         self.work = work
         self.seconds = seconds
         self.spent = 0.0

@@ -37,16 +37,18 @@ def load_labelled_rows(
 
 
 def _sparse_rows(data: Any, y: Any, options: DataOptions) -> LabelledRows:
-    """Empty columns are not stored. A small matrix is made dense, and so is one with odd cells."""
+    """Empty columns are not stored. A small matrix is made dense."""
     from scipy.sparse import csr_array
 
     require_at_most(data.shape[0], LIMITS.rows, "rows")
     require_at_most(data.shape[1], MAX_SPARSE_COLUMNS, "columns in a sparse matrix")
     matrix = csr_array(data, copy=True)
     matrix.sum_duplicates()
+    if not _holds_plain_numbers(matrix.data):
+        return _dense_rows(matrix, y, options)
     stored = np.unique(matrix.indices) if matrix.nnz else np.arange(min(data.shape[1], 1))
     matrix = matrix[:, stored]
-    if math.prod(matrix.shape) > _SMALL_SPARSE_CELLS and _holds_plain_numbers(matrix.data):
+    if math.prod(matrix.shape) > _SMALL_SPARSE_CELLS or len(stored) > LIMITS.columns:
         rows = _dense_rows(np.zeros((data.shape[0], 1)), y, options)  # Reads the labels alone.
         floats = matrix if matrix.dtype.kind == "f" else matrix.astype(float)
         rows = replace(rows, inputs=ExactMatrix(floats[rows.numbers - 1]))

@@ -11,7 +11,7 @@ from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Architecture, Layer, Network
 from separatrix.core.recipe import Recipe
-from separatrix.core.separation import ArgmaxSeparator, Separator
+from separatrix.core.separation import ArgmaxCertificate, ArgmaxSeparator, Separator
 from separatrix.representation.argmax import decide_argmax
 from separatrix.representation.linear.worker import interruptibly
 from separatrix.representation.margin import largest_margin
@@ -63,7 +63,7 @@ def read_classes(
         plane = _between(answer, 1, 0) if len(present) == 2 else None
         margin = _least_margin(inputs, renumbered, answer, budget)
         return Readout(spread, True, margin, (0, 0), plane)
-    least, plane = int(answer is not None), None
+    least, plane = int(isinstance(answer, ArgmaxCertificate)), None
     if len(present) == 2:
         bounds = mistake_bounds(inputs, renumbered == 1, budget=budget)
         _pass_on_ctrl_c(budget)

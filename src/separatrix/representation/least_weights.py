@@ -15,16 +15,17 @@ from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix, smallest_integers
 from separatrix.core.progress import report_progress
 from separatrix.core.separation import LeastWeights, Separator
-from separatrix.representation.linear.float_search import spread_rows
-from separatrix.representation.linear.relaxation import Box, Relaxation
+from separatrix.representation.linear.float_search import SignedRows, spread_rows
+from separatrix.representation.linear.relaxation import Box, Relaxation, least_sum_plane
 from separatrix.representation.linear.work import INTEGER_WORK, charge, within
 
 LEAST_WEIGHTS_WORK = 5e9
 
 _SOLVE_WORK = 3e6
 _NEARLY_WHOLE = Fraction(1, 10**6)
-_SHRINKING = Fraction(9, 10)
+_SHRINKING = Fraction(24, 25)
 _MAX_SHRINKING = 100
+_MAX_TRIMMINGS = 8
 
 
 def least_weights(
@@ -39,7 +40,9 @@ def least_weights(
     search = _Search(inputs, positive, separator, bias, budget or Budget(LEAST_WEIGHTS_WORK))
     proved = False
     with within(search.budget), np.errstate(all="ignore"):
-        search.shrink()
+        search.shrink(separator.weights)
+        search.try_few_columns()
+        search.trim()
         search.branch_and_bound()
         proved = True
     return LeastWeights(search.best, proved)
@@ -60,17 +63,38 @@ class _Search:
     def total(self) -> int:
         return sum(map(abs, self.best.weights))
 
-    def shrink(self) -> None:
-        """Round ever smaller multiples of the first weights."""
-        first, first_total, factor = self.best.weights, self.total, Fraction(1)
-        while self.total and factor * first_total > Fraction(self.total, _MAX_SHRINKING):
-            self.offer([round(factor * w) for w in first])
-            factor *= _SHRINKING
+    def shrink(self, direction: Sequence[int]) -> None:
+        """Round ever smaller multiples of these weights."""
+        length, total = sum(map(abs, direction)), Fraction(self.total)
+        while length and total >= max(1, self.total // _MAX_SHRINKING):
+            self.offer([round(total * w / length) for w in direction])
+            total *= _SHRINKING
 
-    def offer(self, weights: Sequence[int]) -> None:
+    def try_few_columns(self) -> None:
+        """The first weights spread over all columns, where the least ones seldom do."""
+        ones = np.ones(self.inputs.shape[1])
+        table = SignedRows.uncentred(self.inputs.floats, self.positive, self.bias, ones)
+        weights, self.rows = least_sum_plane(table, self.rows, self.budget)
+        self.shrink(smallest_integers(np.nan_to_num(weights).tolist()))
+
+    def trim(self) -> None:
+        """Move one weight after another towards 0, as far as the rows allow."""
+        for _ in range(_MAX_TRIMMINGS):
+            before = self.best.weights
+            for j in sorted(range(len(before)), key=lambda j: -abs(before[j])):
+                weights, step = list(self.best.weights), Fraction(before[j])
+                while abs(step) >= max(1, abs(before[j]) // _MAX_SHRINKING):
+                    weights[j] = before[j] - int(step)
+                    if self.offer(weights):
+                        break
+                    step /= 2
+            if self.best.weights == before:
+                return
+
+    def offer(self, weights: Sequence[int]) -> bool:
         """Take these weights if they are no larger, and some whole bias makes them separate."""
         if sum(map(abs, weights)) > self.total:
-            return
+            return False
         charge(self.budget, 3e5 + 5 * self.inputs.floats.size)
         extremes = tightest_rows(self.inputs, Separator(tuple(weights)), self.sides, 1)
         offset = 0
@@ -82,6 +106,7 @@ class _Search:
         is_better = (sum(map(abs, weights)), abs(offset)) < (self.total, abs(self.best.bias))
         if is_better and separates(self.inputs, self.positive, candidate):
             self.best = candidate
+        return self.best is candidate
 
     def branch_and_bound(self) -> None:
         """Returns only when no box is left that could hold a smaller sum."""

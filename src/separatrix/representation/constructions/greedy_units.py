@@ -25,7 +25,6 @@ def growing_networks(
     """Ever wider networks for `values` (rows,) at `points` (rows, inputs) in [-1, 1]."""
     random = np.random.default_rng(0)
     basis = np.full((len(points), 1), len(points) ** -0.5)
-
     triangle = np.array([[len(points) ** 0.5]])
     weights, biases = np.empty((0, points.shape[1])), np.empty(0)
     while len(biases) < most_units:

@@ -71,7 +71,7 @@ def _stages(network: Network) -> list[_Stage]:
 
 def _split_all(pieces: Iterator[_Piece], stage: _Stage) -> Iterator[_Piece]:
     for count, part in enumerate((p for piece in pieces for p in _split(piece, stage)), 1):
-        require_at_most(count, MAX_PIECES, "linear pieces")
+        require_at_most(count, MAX_PIECES, "linear pieces", "Give a shorter interval.")
         yield part
 
 

@@ -47,6 +47,10 @@ class SignedRows:
         scale[scale == 0] = 1
         return cls(floats, positive * 2.0 - 1, center, scale, bias)
 
+    @classmethod
+    def uncentred(cls, floats: Array, positive: Array, bias: bool, scale: Array) -> "SignedRows":
+        return cls(floats, positive * 2.0 - 1, np.zeros(len(scale)), scale, bias)
+
     def take(self, rows: Array) -> Array:
         block = np.full((len(rows), len(self.scale) + 1), float(self.bias))
         np.subtract(self.floats[rows], self.center, out=block[:, :-1])

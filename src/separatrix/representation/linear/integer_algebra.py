@@ -28,13 +28,14 @@ def independent_columns(matrix: Array) -> list[int]:
 
 def null_space(matrix: Array) -> Array:
     """A basis, in columns, of the w with matrix @ w = 0."""
-    return interruptibly(_null_space, matrix, work=_elimination_work(matrix))
+    return interruptibly(_null_space, matrix, work=_elimination_work(matrix, matrix.shape[1]))
 
 
 def vanishing_mix(rows: Array, budget: Budget | None = None) -> dict[int, int] | None:
     """Positive shares of some rows that sum them to 0, if the first dependent rows have such."""
     columns = rows[:, (rows != 0).any(axis=0)].T
-    return interruptibly(_vanishing_mix, columns, work=_elimination_work(columns), budget=budget)
+    work = _elimination_work(columns, 1)  # A mix from least distance has no row to spare.
+    return interruptibly(_vanishing_mix, columns, work=work, budget=budget)
 
 
 def nearest_mix(rows: Array, budget: Budget | None = None) -> list[Fraction]:
@@ -55,11 +56,10 @@ def _solve_work(size: int, words: float) -> float:
     return 2 * size**3 * words * (words + 1)
 
 
-def _elimination_work(matrix: Array) -> float:
-    """One solve for each column that depends on the others."""
-    rank = len(independent_columns(matrix))
-    solves = max(matrix.shape[1] - rank, 1)
-    return solves * _solve_work(rank, _words(matrix)) + matrix.size * (rank + INTEGER_WORK)
+def _elimination_work(matrix: Array, dependent_columns: int) -> float:
+    rank = min(matrix.shape)
+    solving = dependent_columns * _solve_work(rank, _words(matrix))
+    return solving + matrix.size * (rank + INTEGER_WORK)
 
 
 def _to_flint(matrix: Array) -> fmpz_mat:

@@ -17,6 +17,8 @@ from separatrix.core.arrays import Array
 from separatrix.core.budget import Budget
 from separatrix.core.exact import ExactMatrix, over_common_denominator
 from separatrix.representation.linear.exact_search import signed_integers
+from separatrix.representation.linear.float_search import SignedRows, smallest
+from separatrix.representation.linear.work import charge
 from separatrix.representation.linear.worker import interruptibly
 
 # The least and the greatest value of each weight, and then of the bias.
@@ -27,6 +29,7 @@ _PRICE_OF_A_BREACH = 1e7
 _MAX_ITERATIONS = 5_000
 # The simplex method takes a few steps for each weight, and a step sweeps the rows a few times.
 _SWEEPS_PER_WEIGHT = 30
+_NEARLY_ONE = 0.9
 _FAR = 10**100
 
 
@@ -48,13 +51,11 @@ class Relaxation:
     def solve(self, box: Box, budget: Budget) -> tuple[Fraction, list[Fraction]]:
         """The bound, and a point of the box that is near the best, if floats find one."""
         row_sizes = np.maximum(abs(self.rows).max(axis=1), 1)
-        point, multipliers, is_empty = interruptibly(
-            _solve_in_floats,
+        point, multipliers, is_empty = _solve(
             (self.rows / row_sizes[:, None]).astype(float),
             (self.needs / row_sizes).astype(float),
             np.array(box, dtype=object).clip(-_FAR, _FAR).astype(float),
-            work=_SWEEPS_PER_WEIGHT * len(box) * self.rows.size,
-            budget=budget,
+            budget,
         )
         shares = {i: Fraction(y) / row_sizes[i] for i, y in enumerate(multipliers.tolist()) if y}
         # Multipliers that show a box to be empty give a bound that grows with them.
@@ -73,6 +74,29 @@ class Relaxation:
         for cost, pull, (low, high) in zip(costs, shares @ self.rows[rows], box, strict=True):
             total += min(cost * abs(w) - pull * w for w in (low, high, min(max(0, low), high)))
         return Fraction(total, one)
+
+
+def least_sum_plane(table: SignedRows, rows: Array, budget: Budget) -> tuple[Array, Array]:
+    """Real weights of least sum with a margin of 1, unchecked; and the rows that decided them.
+
+    Such weights favour few columns. `rows` are those to start from.
+    """
+    width = len(table.scale) + 1
+    box = np.tile([-float(_FAR), float(_FAR)], (width, 1))
+    while True:
+        charge(budget, _SWEEPS_PER_WEIGHT * len(rows) * width**2 + table.floats.size)
+        weights, _, _ = _solve(table.take(rows), np.ones(len(rows)), box, budget)
+        margins = table.margins(weights)
+        worst = smallest(margins, width)
+        joining = np.setdiff1d(worst[margins[worst] < _NEARLY_ONE], rows)
+        if not len(joining):
+            return weights[:-1], rows
+        rows = np.union1d(rows, joining)
+
+
+def _solve(rows: Array, needs: Array, box: Array, budget: Budget) -> tuple[Array, Array, bool]:
+    work = _SWEEPS_PER_WEIGHT * len(box) * rows.size
+    return interruptibly(_solve_in_floats, rows, needs, box, work=work, budget=budget)
 
 
 def _solve_in_floats(rows: Array, needs: Array, box: Array) -> tuple[Array, Array, bool]:

@@ -24,7 +24,7 @@ def sparse_rows(matrix: Any, positive: Array, bias: bool) -> SignedRows:
     """Columns are scaled but not centred, which would fill them."""
     scale = abs(matrix).max(axis=0).toarray().astype(float)
     scale[scale == 0] = 1
-    return SignedRows(matrix.astype(float), positive * 2.0 - 1, np.zeros(len(scale)), scale, bias)
+    return SignedRows.uncentred(matrix.astype(float), positive, bias, scale)
 
 
 def fit_sparse(table: SignedRows, budget: Budget | None = None) -> tuple[Array, Array]:
