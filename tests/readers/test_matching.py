@@ -81,3 +81,8 @@ def test_booleans_that_a_frame_wrote_match_its_own(file):
     encoding = Encoding.fit(read({"new": [True, False]}, [0, 1]), scale_inputs=False)
     rows = load_rows(file("new,note\nFalse,a\nTrue,b\n,c\n"), encoding)
     assert encoding.encode(rows.inputs).tolist() == [[0], [1], [0.5]]
+
+
+def test_a_dont_care_in_a_boolean_target_is_a_gap(file):
+    rows = load_rows(file("sold,size,zip\nyes,5,y\nX,6,07\nno,6,x\n"), ENCODING)
+    assert rows.targets[0].values.tolist() == [1, -1, 0]

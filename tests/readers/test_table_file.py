@@ -7,11 +7,14 @@ import sys
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 import pytest
 
 from separatrix import InputError, read
 from separatrix.core.encoding import exact_rows
 from separatrix.readers import grid, source
+from separatrix.readers.limits import SizeLimits
+from separatrix.readers.table_file import read_table_bytes
 
 CLEAN = "size,Städte,weight,sold\n1.5,Köln,1200,yes\n2.25,Bonn,,no\n-3,Köln,14,yes\n4,Bonn,7,no\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -159,6 +162,15 @@ def test_parquet(tmp_path):
     frame = pandas.DataFrame(ROWS[1:], columns=ROWS[0], index=[7, 3, 9, 1])
     frame.to_parquet(tmp_path / "table.parquet")
     assert rows_of(read(tmp_path / "table.parquet")) == ROWS
+    frame.assign(sold=["yes", "no ", "YES", "no"]).to_parquet(tmp_path / "untidy.parquet")
+    assert rows_of(read(tmp_path / "untidy.parquet")) == ROWS
+    assert read(tmp_path / "untidy.parquet", keep_case=True).labels == ("no", "YES", "yes")
+
+
+def test_parquet_text_is_counted_once_unpacked():
+    pl.DataFrame({"x": ["a" * 1000] * 1000, "y": 1}).write_parquet(file := io.BytesIO())
+    with pytest.raises(InputError, match="once unpacked: 1,000,000"):
+        read_table_bytes(file.getvalue(), "table", {}, SizeLimits(bytes=100_000))
 
 
 FAULTS = [

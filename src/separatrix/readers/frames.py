@@ -35,11 +35,12 @@ def frame_table(data: Any, name: str, letter: str = "x") -> Table | None:
         names = distinct_names([str(column.name) for column in series])
     else:
         names = [letter] if len(series) == 1 else [f"{letter}{j + 1}" for j in range(len(series))]
-    columns = [_cells(name, *pair) for pair in zip(names, series, strict=True)]
+    columns = [series_cells(name, *pair) for pair in zip(names, series, strict=True)]
     return Table(name, columns, len(frame), named=named, curated=not named)
 
 
-def _cells(source: str, name: str, series: nw.Series[Any]) -> Cells:
+def series_cells(source: str, name: str, column: Any) -> Cells:
+    series = nw.from_native(column, series_only=True)
     dtype = series.dtype
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)

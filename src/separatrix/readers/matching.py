@@ -13,7 +13,8 @@ from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, Numbe
 from separatrix.core.errors import InputError
 from separatrix.core.wording import listed, plural
 from separatrix.readers.data import as_table, open_source
-from separatrix.readers.labels import text_key, truth_value
+from separatrix.readers.labels import category_column, text_key, truth_value
+from separatrix.readers.logic import is_dont_care
 from separatrix.readers.options import DataOptions
 from separatrix.readers.roles import labelled_rows
 from separatrix.readers.selection import find_columns, find_targets, name_key
@@ -54,7 +55,7 @@ def load_rows(
         for cells, spec in zip(inputs, encoding.inputs, strict=True)
     )
     target_columns = tuple(
-        _coded(cells, spec.name, spec.labels, table.notes)
+        _coded(cells, spec.name, spec.labels, table.notes, is_target=True)
         if isinstance(spec, ClassTarget)
         else cells.as_numbers(table.notes)
         for cells, spec in zip(targets if with_targets else (), encoding.targets, strict=False)
@@ -78,13 +79,13 @@ def load_test_dataset(
     if not targets:
         raise _missing(table, [training.target.name])
 
-    def like(cells: Cells, known: Column, extend: bool) -> Column:
+    def like(cells: Cells, known: Column, **role: bool) -> Column:
         if known.categories:
-            return _coded(cells, known.name, known.categories, notes, extend=extend)
+            return _coded(cells, known.name, known.categories, notes, **role)
         return replace(cells.as_numbers(notes), name=known.name)
 
     columns = tuple(like(*pair, extend=True) for pair in zip(inputs, training.inputs, strict=True))
-    target = like(targets[0], training.target, extend=False)
+    target = like(targets[0], training.target, is_target=True)
     kept = labelled_rows(table, target)
     numbers = source.row_numbers if isinstance(source, Dataset) else np.arange(1, table.rows + 1)
     test = Dataset(table.name, columns, target, numbers, training.given_columns, notes.inferences)
@@ -176,10 +177,19 @@ def _input(cells: Cells, spec: NumberInput | CategoryInput, notes: Notes) -> Col
 
 
 def _coded(
-    cells: Cells, name: str, known: Sequence[Label], notes: Notes, extend: bool = False
+    cells: Cells,
+    name: str,
+    known: Sequence[Label],
+    notes: Notes,
+    *,
+    extend: bool = False,
+    is_target: bool = False,
 ) -> Column:
     """The column with the codes of `known`. With `extend`, other categories are added to them."""
     column = cells.as_categories(notes)
+    if is_target and column.categories and [*map(truth_value, known)] == [0, 1]:
+        cared_for = [None if is_dont_care(label) else label for label in column.categories]
+        column = category_column(name, column.values, cared_for)
     if not column.categories:
         return Column(name, np.full(len(column.values), GAP_CODE), tuple(known))
     codes, categories = _codes(column.categories, known), list(known)

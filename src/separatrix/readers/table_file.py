@@ -1,12 +1,7 @@
 """A file that holds a table: delimited text, a workbook or Parquet, told by its first bytes."""
 
-import io
-
-import polars as pl
-
 from separatrix.core.errors import InputError
 from separatrix.readers.delimited import typed_table
-from separatrix.readers.frames import frame_table
 from separatrix.readers.grid import split_text
 from separatrix.readers.layout import find_layout
 from separatrix.readers.limits import LIMITS, SizeLimits
@@ -26,7 +21,9 @@ def read_table_bytes(
 ) -> Table:
     content, notes = unpacked(content, name, limits.bytes), Notes()
     if content.startswith(b"PAR1") and b"\0" in content:
-        return _parquet_table(content, name, limits)
+        from separatrix.readers.parquet import parquet_table
+
+        return parquet_table(content, name, options, limits)
     if content.startswith(_WORKBOOK_STARTS):
         from separatrix.readers.workbook import sheet_text
 
@@ -44,16 +41,3 @@ def read_table_bytes(
     pieces = split_text(text, layout, name, notes, limits)
     del text
     return typed_table(name, layout, pieces, options, notes)
-
-
-def _parquet_table(content: bytes, name: str, limits: SizeLimits) -> Table:
-    try:
-        scan = pl.scan_parquet(io.BytesIO(content))
-        limits.require(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        frame = scan.drop("^__index_level_\\d+__$").collect()  # pandas stores its index there.
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{name}: not a Parquet file that can be read ({reason})") from None
-    table = frame_table(frame, name)
-    assert table is not None
-    return table

@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numba
@@ -31,8 +32,8 @@ def thread_count() -> int:
 
 @contextmanager
 def using_threads(count: int | None) -> Iterator[None]:
-    if count is not None and count < 1:
-        raise InputError(f"threads: expected 1 or more, found {count}")
+    if count is not None and not (isinstance(count, Integral) and count >= 1):
+        raise InputError.at("threads", expected="a whole number from 1", found=repr(count))
     token = _thread_limit.set(count or _thread_limit.get())
     try:
         yield
