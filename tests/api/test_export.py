@@ -66,7 +66,8 @@ def run_torch(model, columns, folder, precision="float32"):
     pytest.importorskip("torch")
     module = runpy.run_path(sx.export(model, folder / "model.py", precision=precision).path)
     network, rows = module["Network"](), list(zip(*columns, strict=True))
-    return np.array(network.predict(rows)), network(module["encode"](rows)).detach().numpy()
+    answers = np.array(network.predict(rows), object)
+    return answers, network(module["encode"](rows)).detach().numpy()
 
 
 def run_verilog(model, columns, folder):
@@ -106,7 +107,29 @@ def test_a_float_model_with_its_encoding(run, table, activation, output, precisi
     if data.labels:
         assert answers.tolist() == model.answers(expected)[0].tolist()
     else:
-        np.testing.assert_allclose(answers, model.answers(expected)[0], rtol=0, atol=1e-3)
+        np.testing.assert_allclose(answers.tolist(), model.answers(expected)[0], rtol=0, atol=1e-3)
+
+
+def test_the_torch_module_reads_a_frame_by_name_and_refuses_what_it_cannot_read(tmp_path):
+    pandas, _ = pytest.importorskip("pandas"), pytest.importorskip("torch")
+    model, data = random_model("text", "tanh", "softmax")
+    network = runpy.run_path(sx.export(model, tmp_path / "model.py").path)["Network"]()
+    expected = model.answers(model.outputs(data.inputs))[0].tolist()
+    frame = pandas.DataFrame({"id": range(40), **TABLES["text"]}).convert_dtypes()
+    assert network.predict(frame[frame.columns[::-1]]) == expected
+    assert network.predict([["RED", "No", TABLES["text"]["x"][0]]]) == expected[:1]
+    for row, message in [(["red", "maybe", 0], "did not see 'maybe'"), (["red"], "3 cells")]:
+        with pytest.raises(ValueError, match=message):
+            network.predict([row])
+    with pytest.raises(ValueError, match="a gap"):
+        run_torch(exact_model(), [[None]] * 6, tmp_path)
+
+
+@pytest.mark.parametrize("labels", [(False, True), (0.5, 2), (-1, 2**62 + 1), ("a\0", "*/ \\")])
+@pytest.mark.parametrize("run", [run_onnx, run_torch])
+def test_labels_come_back_as_they_are(run, labels, tmp_path):
+    model = {"layers": [{"weights": [1], "bias": -1}], "labels": labels}
+    assert run(model, [[0, 1]], tmp_path)[0].tolist() == list(labels)
 
 
 def exact_model(values=("1/3", "-1/3", "0.1", "-0.2", "0", "2")):
@@ -137,6 +160,13 @@ def test_verilog_holds_weights_that_no_float_does(tmp_path):
     )
     with pytest.raises(sx.InputError, match="more than its 53 bits"):
         sx.export(model, tmp_path / "model.py", precision="float64")
+
+
+def test_verilog_adds_many_terms_in_a_tree(tmp_path):
+    result = sx.synthesize("parity:6", method="lookup")
+    bits = run_verilog(result.model, all_rows(6).T, tmp_path)[0]
+    assert bits[:, 0].tolist() == (all_rows(6).sum(axis=1) % 2).tolist()
+    assert ")) + ((" in " ".join((tmp_path / "module.v").read_text().split())
 
 
 def test_verilog_folds_a_trained_scaling_into_the_weights(tmp_path):
@@ -184,6 +214,7 @@ def test_our_onnx_file_is_read_back_with_its_encoding(activation, tmp_path):
         (["--to", "onnx", "--out", "model.json"], "is an input"),
         (["--out", "model.txt"], "expected onnx, torch or verilog"),
         (["--to", "torch", "--out", "model.pt"], "expected a .py file"),
+        (["--to", "onnx", "--out", "model.py"], "expected a .onnx file"),
         (["--out", "model.v"], "expected step units, found relu"),
     ],
 )

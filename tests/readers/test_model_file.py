@@ -54,7 +54,7 @@ def test_a_saved_model_is_a_fitted_user_model():
 )
 def test_a_model_comes_back_unchanged(tmp_path_factory, name, labels, numbers, weights, classifies):
     target = ClassTarget(name, labels) if classifies else NumberTarget(name, *numbers[:2])
-    encoding = Encoding((NumberInput(name, *numbers), CategoryInput("c", labels)), (target,))
+    encoding = Encoding((NumberInput(name, *numbers), CategoryInput(f"{name}2", labels)), (target,))
     layer = Layer(np.array([weights[:2]]), np.array(weights[2:]), "tanh")
     path = tmp_path_factory.getbasetemp() / "model.json"
     save_model(Model(encoding, Network((layer,))), path)
@@ -83,6 +83,13 @@ def test_typed_numbers_are_exact(tmp_path):
     assert (layer.activation, model.encoding.input_names) == ("step", ("a", "b"))
 
 
+def test_a_dict_may_hold_arrays():
+    layer = {"weights": np.float32([[0.1, 2]]), "biases": np.zeros(1, int)}
+    model = load_model({"layers": [layer], "labels": np.array([3, 7])})
+    assert model.network.layers[0].weights.tolist() == [[Fraction(1, 10), 2]]
+    assert repr(model.encoding.targets[0].labels) == "(3, 7)"
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -92,6 +99,9 @@ def test_typed_numbers_are_exact(tmp_path):
         ('"Dream", null', '"Dream"', "the network's 4 inputs, found 2"),
         ('"Gentoo"]', '"Gentoo", "Other"]', "1 outputs"),
         ('"Gentoo"', '"Adelie"', "entries that differ"),
+        ('"Adelie", ', "", "two labels or more"),
+        ('"island"', '"mass"', "found 'mass' again"),
+        ("-4.0", "1e999", r"weights\[0\]\[2\]: expected a finite number"),
         ("-4.0, 0.5", "-4.0", r"weights\[1\]: expected a list of 3"),
         ("-4.0", "NaN", "a finite number"),
         ("-4.0", "true", "found true"),

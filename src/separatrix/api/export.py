@@ -66,13 +66,21 @@ def export(
         raise InputError.at("--to", expected="onnx, torch or verilog", found=found)
     if precision not in (None, *get_args(Precision)):
         raise InputError.at("--precision", expected="float32 or float64", found=repr(precision))
-    if to == "torch" and path.suffix.lower() in (".pt", ".pth"):
-        advice = "The export is Python source to import, and nothing that torch.load reads."
-        raise InputError.at(str(path), expected="a .py file", found=path.suffix, advice=advice)
+    _refuse_misleading_suffix(path, to)
     loaded = as_model(unwrap_model(model))
     exported = _exported(loaded, to, precision, path.stem)
     write_atomically(path, exported.content)
     return Export(path, to, loaded.network.architecture, exported.notes)
+
+
+def _refuse_misleading_suffix(path: Path, to: ExportFormat) -> None:
+    suffix, advice = path.suffix.lower(), ""
+    if to == "torch" and suffix in (".pt", ".pth"):
+        advice = "The export is Python source to import, and nothing that torch.load reads."
+    elif _SUFFIXES.get(suffix, to) == to and suffix != ".json":
+        return
+    usual = next(known for known, kind in _SUFFIXES.items() if kind == to)
+    raise InputError.at(str(path), expected=f"a {usual} file", found=suffix, advice=advice)
 
 
 def _exported(model: Model, to: ExportFormat, asked: Precision | None, name: str) -> Exported:

@@ -4,12 +4,12 @@ import os
 from numbers import Integral, Real
 from typing import Any, Unpack, get_args
 
+from separatrix.api.outputs import check_model_output
 from separatrix.api.synthesis import Method, Synthesis, UnitKind
 from separatrix.core.budget import Budget
 from separatrix.core.errors import InputError
 from separatrix.core.network import Network
 from separatrix.core.truth_table import TruthTable
-from separatrix.exporters.files import check_output
 from separatrix.readers.boolean_function import load_boolean_function
 from separatrix.readers.options import DataOptions
 from separatrix.representation.linear.work import within
@@ -60,7 +60,7 @@ def synthesize(
     """
     _check_keywords(method, activation, learn, budget, seed)
     if out is not None:
-        check_output(out, [data])
+        check_model_output(out, [data])
     spending = Budget(DEFAULT_WORK if method == "auto" else _LOOKUP_BOUND_WORK, budget)
     function = load_boolean_function(data, y, **options)
     table = function.table

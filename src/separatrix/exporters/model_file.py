@@ -20,6 +20,9 @@ FORMAT = 1
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model to a JSON file that `load_model` reads back unchanged."""
+    if not isinstance(model, Model):
+        advice = "A result holds one as .model, and an estimator gives one by .to_model()."
+        raise InputError.at("model", expected="a Model", found=type(model).__name__, advice=advice)
     write_atomically(check_output(path), _lines(model_to_json(model)) + "\n")
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from separatrix.checks.goals import deciding_activation
+from separatrix.core.dataset import Label
 from separatrix.core.encoding import CategoryInput, ClassTarget, Encoding, NumberInput, NumberTarget
 from separatrix.core.errors import MissingExtraError
 from separatrix.core.model import Model
 from separatrix.core.network import Activation, Network
-from separatrix.exporters.model_file import encoding_to_json
+from separatrix.exporters.model_file import encoding_to_json, plain_values
 from separatrix.exporters.names import Identifiers
 from separatrix.exporters.rounding import (
     Exported,
@@ -201,11 +202,23 @@ def _labels(graph: _Graph, model: Model, network: Network, sums: str) -> tuple[s
     # All targets' labels stand in one list.
     groups = [t.labels for t in model.encoding.targets if isinstance(t, ClassTarget)]
     starts = np.cumsum([0, *map(len, groups[:-1])])
-    labels = np.array([label for group in groups for label in group])
-    kind = labels.dtype if labels.dtype.kind in "bif" else object
-    table = graph.constant(labels.astype(str).tolist() if kind is object else labels, kind)
+    labels = [label for group in groups for label in group]
+    kind = _label_type(labels)
+    table = graph.constant([*map(str, labels)] if kind is object else labels, kind)
     positions = graph.node("Add", codes, graph.constant(starts, np.int64))
     return graph.node("Gather", table, positions), kind
+
+
+def _label_type(labels: list[Label]) -> Any:
+    """The first type that holds every label as it is, and else text."""
+    plain = plain_values(labels)
+    if all(isinstance(label, bool) for label in plain):
+        return np.bool_
+    if all(isinstance(label, int) and abs(label) < 2**63 for label in plain):
+        return np.int64
+    if all(isinstance(x, float) or (isinstance(x, int) and abs(x) <= 2**53) for x in plain):
+        return np.float64
+    return object
 
 
 def _numbers(graph: _Graph, encoding: Encoding, outputs: str) -> str:

@@ -42,7 +42,7 @@ def to_torch(model: Model, precision: Precision) -> Exported:
     network, notes = rounded_network(model, precision)
     architecture = network.architecture
     columns = [
-        (column.name, None if isinstance(column, NumberInput) else column.indicated)
+        (column.name, None if isinstance(column, NumberInput) else column.categories)
         for column in encoding.inputs
     ]
     template = files(__package__).joinpath("torch_module.py.jinja").read_text("utf-8")
@@ -101,6 +101,5 @@ def _weights(
 
 def _literal(array: Array) -> str:
     """A line for each unit, in the fewest digits that give these floats back."""
-    if array.ndim == 2:
-        return "[\n" + "".join(f"        {_literal(row)},\n" for row in array) + "    ]"
-    return f"[{', '.join(array.astype(str)).replace('nan', 'math.nan')}]"
+    lines = "".join(f"        {' '.join(row.astype(str))}\n" for row in np.atleast_2d(array))
+    return f'"""\n{lines}    """'

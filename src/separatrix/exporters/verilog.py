@@ -18,6 +18,8 @@ from separatrix.exporters.rounding import (
     in_whole_numbers,
 )
 
+_LONGEST_CHAIN = 8
+
 # Those of Verilog and SystemVerilog (IEEE 1800), and three that Icarus Verilog adds.
 _KEYWORDS = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before
@@ -125,4 +127,12 @@ def _comparison(weights: Sequence[int], bias: int, inputs: list[str]) -> str:
     def term(size: int, name: str) -> str:
         return f"{width}'d{fraction_text(size)}{'*' if name else ''}{name}"
 
-    return " >= ".join(" + ".join(term(*t) for t in side or [(0, "")]) for side in sides)
+    return " >= ".join(_sum([term(*t) for t in side or [(0, "")]]) for side in sides)
+
+
+def _sum(terms: list[str]) -> str:
+    """A long sum is a tree, as a chain of adders is slow to simulate and slow in hardware."""
+    if len(terms) <= _LONGEST_CHAIN:
+        return " + ".join(terms)
+    half = len(terms) // 2
+    return f"({_sum(terms[:half])}) + ({_sum(terms[half:])})"

@@ -31,10 +31,21 @@ def load_model(source: str | os.PathLike[str] | Mapping[str, Any]) -> Model:
 
 def json_document(source: str | os.PathLike[str] | Mapping[str, Any]) -> JsonValue:
     if isinstance(source, Mapping):
-        return JsonValue(source, "model")
+        return JsonValue(_without_numpy(source), "model")
     if not isinstance(source, str | os.PathLike):
         raise InputError.at("model", expected="a path or a dict", found=type(source).__name__)
     return read_json(source)
+
+
+def _without_numpy(value: Any) -> Any:
+    """A dict made in Python may hold arrays. A float32 stands for the decimal that prints it."""
+    if isinstance(value, Mapping):
+        return {key: _without_numpy(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
+        return [_without_numpy(item) for item in value]
+    if isinstance(value, np.floating):
+        return float(str(value))
+    return value.item() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def model_from_json(document: JsonValue) -> Model:
@@ -80,6 +91,7 @@ def with_encoding(network: Network, section: JsonValue) -> Model:
         _spec(ClassTarget, entry) if "labels" in entry else _spec(NumberTarget, entry)
         for entry in section["targets"].elements()
     )
+    _distinct([spec.name for spec in inputs], section["inputs"])
     model = Model(Encoding(inputs, targets), network)
     _require_same_widths(model, section)
     return model
@@ -133,6 +145,8 @@ def _label(entry: JsonValue) -> Label:
 
 
 def _labels(entry: JsonValue) -> tuple[Label, ...]:
+    if len(entry.elements()) < 2:
+        raise entry.error("two labels or more")
     return _distinct([_label(label) for label in entry.elements()], entry)
 
 
@@ -183,11 +197,21 @@ def _layer(entry: JsonValue, inputs: int | None, typed: bool) -> Layer:
     inputs = inputs or len(units[0].elements())
     biases = [entry["bias"]] if "bias" in entry else entry["biases"].elements(len(units))
     exact = typed or isinstance(biases[0].value, str)
-    weights = np.stack([_numbers(unit.elements(inputs), exact) for unit in units])
+    weights = np.stack([_unit(unit, inputs, exact) for unit in units])
     activation = "step" if typed and "activation" not in entry else entry["activation"].value
     if activation not in _ACTIVATIONS:
         raise entry["activation"].error(f"one of {', '.join(_ACTIVATIONS)}")
     return Layer(weights, _numbers(biases, exact), activation)  # type: ignore[arg-type]
+
+
+def _unit(entry: JsonValue, inputs: int, exact: bool) -> Array:
+    """Floats may be millions, so they go one by one only in order to name a fault."""
+    values = entry.value
+    if not exact and isinstance(values, list) and {*map(type, values)} <= {Decimal, float}:
+        weights = np.array(values, float)
+        if len(weights) == inputs and np.isfinite(weights).all():
+            return weights
+    return _numbers(entry.elements(inputs), exact)
 
 
 def _numbers(entries: list[JsonValue], exact: bool) -> Array:
