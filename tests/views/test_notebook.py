@@ -2,6 +2,7 @@ import pytest
 
 import separatrix as sx
 from separatrix.readers.data import load_truth_table
+from tests.browser import browser, page  # noqa: F401
 from tests.views.figures import awkward_table
 
 
@@ -36,6 +37,14 @@ def test_a_users_names_are_not_markup(tmp_path):
     html = sx.read(awkward_table(tmp_path))._repr_html_()
     assert "&lt;i&gt;size&lt;/i&gt;" in html
     assert "<script" not in html
+
+
+def test_a_notebook_s_own_style_does_not_break_the_lines(page):  # noqa: F811
+    style = "<style>pre { white-space: pre-wrap; word-break: break-all }</style>"
+    page.set_content(style + sx.separate("xor")._repr_html_())
+    wide = page.locator("pre").bounding_box()["height"]
+    page.set_viewport_size({"width": 200, "height": 800})
+    assert page.locator("pre").bounding_box()["height"] == wide
 
 
 def test_a_figure_shows_without_pyplot():

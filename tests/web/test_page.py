@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from separatrix.web.server import playground
 from tests.browser import PHONE, browser, page  # noqa: F401
 from tests.web.tab import mixed_table
 
@@ -55,7 +56,7 @@ def test_xor_trains_to_success_and_predict_takes_its_model(visit, cli, tmp_path)
 
 
 def test_the_perceptron_rule_steps_one_update_at_a_time(visit):
-    tab = visit("data=and")
+    tab = visit("data=hills")  # A numeric target gives way to AND.
     tab.get_by_label("Perceptron rule").check()
     latest = tab.locator("#update-rows tr").first.locator("td")
     press(tab, "Step")
@@ -150,6 +151,23 @@ def test_a_stuck_network_is_diagnosed_and_cured(visit):
     expect(tab.locator("#answer-title")).to_have_text("Verdict: optimization")
     press(tab, "Try that")
     expect(tab.locator("#train-score")).to_have_text("100.0%")
+
+
+def test_ticks_far_from_zero_can_be_told_apart(visit):
+    tab = visit()
+    table = "time,y\n" + "".join(f"{1_700_000_000 + 7.5 * row},{row % 2}\n" for row in range(30))
+    upload = {"name": "times.csv", "mimeType": "text/csv", "buffer": table.encode()}
+    tab.locator("#file").set_input_files(upload)
+    expect(tab.locator("#x-ticks span")).to_have_text(["1.7e9", "1700000100", "1700000200"])
+
+
+def test_a_page_whose_server_has_gone_says_so(page):  # noqa: F811
+    with playground(port=0, browser=False) as server:
+        page.goto(server.url)
+        press(page, "Take it home")
+    expect(page.get_by_role("alert")).to_contain_text("The server has stopped")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("button", name="Reload")).to_be_visible()
 
 
 @pytest.mark.parametrize("query", ["data=wine&hidden=9,9,9,9,9", "mode=logic&bits=01101001"])

@@ -143,7 +143,11 @@ def test_an_edit_is_not_taken_for_divergence():
 def test_a_relu_that_never_fires_is_marked():
     tab = Tab("activation=relu&hidden=3")
     tab.do("weight", layer=0, unit=1, source=None, value=-100)
-    assert tab["frame"]["dead"] == [[0, 1]]
+    assert tab["frame"]["dead"] == [[1]]
+    assert tab["frame"]["notice"] is None
+    for unit in (0, 2):
+        tab.do("weight", layer=0, unit=unit, source=None, value=-100)
+    assert tab["frame"]["notice"]["title"] == "Every unit in layer 1 is dead"
 
 
 @pytest.mark.parametrize(("rate", "unit"), [(1, [2, 1, -3]), (0.1, [0.2, 0.1, -0.3])])
@@ -159,6 +163,11 @@ def test_the_perceptron_rule_on_xor_is_seen_to_cycle():
     tab = Tab("mode=perceptron&data=xor")
     tab.advance(20)
     assert "every 4 updates" in tab["frame"]["notice"]["text"]
+
+
+def test_a_perceptron_without_a_bias_cannot_be_given_one():
+    tab = Tab("mode=perceptron&data=and&bias=false")
+    assert "stays 0" in tab.do("weight", layer=0, unit=0, source=None, value=-1)
 
 
 def test_the_perceptron_takes_one_class_against_the_rest():

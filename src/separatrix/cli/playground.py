@@ -4,14 +4,15 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from separatrix.cli.flags import ReadingFlags
+from separatrix.cli.flags import FileOrText, ReadingFlags
 from separatrix.cli.output import showing_progress
 from separatrix.core.network import HiddenActivation
 from separatrix.core.recipe import Init, Optimizer
 
 
 def playground(
-    data: str | None = None,
+    data: FileOrText | None = None,
+    /,
     *,
     port: int | None = None,
     browser: bool = True,
@@ -28,7 +29,7 @@ def playground(
 ) -> None:
     """Train networks in a live page, which only this machine can reach.
 
-    Example: separatrix playground penguins.csv --target species --hidden 8
+    Example: separatrix playground plants.csv --target species --hidden 8
 
     Parameters
     ----------

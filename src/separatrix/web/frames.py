@@ -9,7 +9,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.network import Layer, Network, activate
 from separatrix.training.threads import one_blas_thread
 from separatrix.web import maps
-from separatrix.web.plane import GRID, Plane
+from separatrix.web.plane import GRID, GRID_SHARES, Plane
 from separatrix.web.run import Run
 
 _BOUNDED = ("tanh", "sigmoid")
@@ -59,7 +59,7 @@ class Camera:
         picture: dict[str, Any] = {"map": None, "lines": [], "wrong": []}
         if plane.shows_curve:
             heights = np.nan_to_num(plane.y.shares(answers[:GRID])).clip(-1, 2)
-            curve = np.column_stack([np.linspace(0, 1, GRID).round(4), heights])
+            curve = np.column_stack([GRID_SHARES[0][0].round(4), heights])
             picture["lines"] = [curve.ravel().tolist()]
         else:
             picture["map"] = maps.signed_maps(shades)[0]

@@ -11,12 +11,11 @@ import contourpy
 import numpy as np
 
 from separatrix.core.arrays import Array
-from separatrix.web.plane import GRID, STRIDE
+from separatrix.web.plane import GRID, GRID_SHARES, STRIDE
 
 Map: TypeAlias = dict[str, str]
 
 _TINY = np.finfo(float).tiny
-_SHARES = np.linspace(0, 1, GRID)
 
 
 def _packed(numbers: Array) -> str:
@@ -81,5 +80,5 @@ def _best_two(scores: Array) -> tuple[Array, Array, Array]:
 
 
 def _zero_lines(square: Array) -> list[list[float]]:
-    lines = contourpy.contour_generator(_SHARES, _SHARES[::-1], square).lines(0)
+    lines = contourpy.contour_generator(*GRID_SHARES, square).lines(0)
     return [np.asarray(line).round(4).ravel().tolist() for line in lines]

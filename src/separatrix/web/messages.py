@@ -20,5 +20,5 @@ def error_text(error: Exception) -> str:
     if flags & {"target", "task"}:
         return f"{error} On this page, Target and Task are under Data."
     if flags:
-        return f"{error} To give flags, start again with: separatrix playground FILE FLAGS"
+        return f"{error} Flags go on the command line, after separatrix playground FILE."
     return str(error)

@@ -13,6 +13,7 @@ from separatrix.training.engine import History, work_of
 from separatrix.training.fit import EncodedSplit, Fit, start_trainer
 from separatrix.training.layout import parameters_of
 from separatrix.training.plan import USUAL_RATES, make_plan, one_digit
+from separatrix.training.threads import one_blas_thread
 from separatrix.web.problem import Problem
 from separatrix.web.run import Notice, Reading, Run
 from separatrix.web.settings import Settings
@@ -53,16 +54,7 @@ class NetworkRun(Run):
         return np.asarray(answers != self.problem.data.target.values[self.problem.shown])
 
     def details(self) -> dict[str, Any]:
-        """(layer, unit) for each ReLU that is off on every training row."""
-        if self.settings.activation != "relu" or not self.settings.hidden:
-            return {}
-        hidden = self.model.network.layer_outputs(self._training_inputs)[:-1]
-        dead = [
-            (layer, int(unit))
-            for layer, values in enumerate(hidden)
-            for unit in np.flatnonzero(~values.any(axis=0))
-        ]
-        return {"dead": dead}
+        return {"dead": [np.flatnonzero(layer).tolist() for layer in self._dead]}
 
     @cached_property
     def _shown_inputs(self) -> Array:
@@ -84,6 +76,15 @@ class NetworkRun(Run):
                 "Training is diverging",
                 f"The loss is about {one_digit(growth):g} times what it was at the start.",
             )
+        for number, dead in enumerate(self._dead, 1):
+            if dead.all():
+                title = f"Every unit in layer {number} is dead"
+                text = (
+                    "Each is off on every training row, so no gradient passes through the layer. "
+                    "A rate that is too high can do that, and so can an unlucky start."
+                )
+                remedy = {"activation": "leaky-relu"}
+                return Notice("stuck", title, text, remedy, "Start again with leaky ReLU")
         return None
 
     def _overshoot(self, title: str, symptom: str) -> Notice:
@@ -107,13 +108,23 @@ class NetworkRun(Run):
         parts = [self._encoded.training]
         if len(self.problem.split.test):
             parts.append(self._encoded.test)
-        losses = [float(self._trainer.evaluate(part).loss[0]) for part in parts]
+        results = [self._trainer.evaluate(part) for part in parts]
+        losses = [float(result.loss[0]) for result in results]
         if not (all(map(math.isfinite, losses)) and np.isfinite(self._trainer.parameters()).all()):
             return False
-        scores = [float(self._fit.scores(part)[0]) for part in parts]
+        scores = [float(self._fit.scores_of(result.error)[0]) for result in results]
         self._readings = list(map(Reading, losses, scores))
         self.model = self._fit.model()
+        self._dead = self._dead_units()
         return True
+
+    def _dead_units(self) -> list[Array]:
+        """For each hidden layer of ReLUs, whether each unit is off on every training row."""
+        if self.settings.activation != "relu" or not self.settings.hidden:
+            return []
+        with np.errstate(all="ignore"), one_blas_thread():
+            hidden = self.model.network.layer_outputs(self._training_inputs)[:-1]
+        return [np.asarray(~values.any(axis=0)) for values in hidden]
 
     def _retune(self) -> None:
         self.plan = make_plan(self.problem.data, self.settings.training)

@@ -11,7 +11,7 @@ import numpy as np
 from separatrix.checks.network import wrong_rows
 from separatrix.core.arrays import Array
 from separatrix.core.encoding import Encoding
-from separatrix.core.errors import require_at_most
+from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.exact import brief_number, to_fraction
 from separatrix.core.model import Model
 from separatrix.core.network import Layer, Network
@@ -76,7 +76,7 @@ class PerceptronRun(Run):
                 f"The same weights come back at the same row every {self._period:,} updates, "
                 "so the rule will never stop."
             )
-            return Notice("cycle", "The rule is going round in a circle", text)
+            return Notice("stuck", "The rule is going round in a circle", text)
         return None
 
     def details(self) -> dict[str, Any]:
@@ -128,6 +128,8 @@ class PerceptronRun(Run):
         self._period = 0
 
     def _go_on_from(self, network: Network) -> None:
+        if network.layers[0].biases[0] and not self.settings.bias:
+            raise InputError("Without “Learn a bias”, the bias stays 0.")
         self._retune()
         self._show(network.to_exact())
 

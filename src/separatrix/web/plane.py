@@ -13,6 +13,8 @@ from separatrix.web.settings import DRAWING_EDGE
 
 # The output's map has GRID points a side, and each unit's map takes every STRIDE-th of them.
 GRID, STRIDE = 91, 3
+# How far across and how far up each point is, from 0 to 1, row by row from the top left.
+GRID_SHARES = np.meshgrid(np.linspace(0, 1, GRID), np.linspace(1, 0, GRID))
 _MARGIN = 0.12
 
 
@@ -71,9 +73,8 @@ class Plane:
         self.grid = self._grid(problem.axes)
 
     def _grid(self, axes: tuple[int, ...]) -> list[Column]:
-        """Each of the source's columns on the grid, row by row from the top left."""
-        shares = np.meshgrid(np.linspace(0, 1, GRID), np.linspace(1, 0, GRID))
-        across, up = (part.ravel() for part in shares)
+        """Each of the source's columns on the grid."""
+        across, up = (shares.ravel() for shares in GRID_SHARES)
         swept = dict(zip(axes, (self.x.values_at(across), self.y.values_at(up)), strict=False))
         at_rows = np.column_stack([*self._places, np.ones(len(self.rows))])
         at_grid = np.column_stack([across, up, np.ones(GRID**2)])

@@ -19,6 +19,7 @@ from separatrix.web.start import start_run
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
+_SECONDS_TO_STOP = 0.5
 # An upload travels as base64, inside a command.
 _LARGEST_MESSAGE = limits.MAX_UPLOAD_BYTES * 4 // 3 + 10_000
 
@@ -39,7 +40,6 @@ class Playground:
             ws_max_size=_LARGEST_MESSAGE,
             ws_per_message_deflate=False,
             ws_ping_interval=None,
-            timeout_graceful_shutdown=1,
         )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
@@ -53,7 +53,8 @@ class Playground:
 
     def stop(self) -> None:
         self._server.should_exit = True
-        self._thread.join()
+        # The port is freed first. A tab's long command is not waited for.
+        self._thread.join(_SECONDS_TO_STOP)
 
     def __enter__(self) -> Self:
         return self

@@ -10,7 +10,9 @@ const controls = document.querySelectorAll("[data-setting]");
 
 for (const control of controls) {
   control.addEventListener(control.type === "range" ? "input" : "change", () => {
-    set({ [control.name]: control.type === "checkbox" ? control.checked : control.value });
+    const needsClasses = control.value === "perceptron" && latest.scene.task === "regression";
+    const value = control.type === "checkbox" ? control.checked : control.value;
+    set({ [control.name]: value, ...(needsClasses && { data: "and" }) });
   });
 }
 

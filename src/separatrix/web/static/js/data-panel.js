@@ -35,7 +35,7 @@ on("settings", ({ values, upload }) => {
   $("upload-fields").hidden = !upload;
   if (upload) {
     const columns = upload.columns.map((name) => [name, name]);
-    offer($("target"), [["", "last column"], ...columns], values.target);
+    offer($("target"), [["", "inferred"], ...columns], values.target);
     $("task").value = values.task;
   }
 });

@@ -120,12 +120,11 @@ on("frame", (frame) => {
 });
 
 on("paint", ({ layers, dead = [] }) => {
-  const deadIds = dead.map((place) => unitId(...place));
   layers.forEach(({ maps }, layer) =>
     maps.forEach((map, unit) => {
       const node = $(unitId(layer, unit));
       paintMap(node.firstChild, map);
-      node.classList.toggle("dead", deadIds.includes(node.id));
+      node.classList.toggle("dead", dead[layer]?.includes(unit) ?? false);
     }),
   );
 });

@@ -9,7 +9,8 @@ const isExtreme = (number) => number !== 0 && (Math.abs(number) >= 1e6 || Math.a
 
 export function brief(number, digits = 3) {
   const rounded = Number(number.toPrecision(digits));
-  return minus(isExtreme(rounded) ? rounded.toExponential().replace("+", "") : String(rounded));
+  const [plain, power] = [String(rounded), rounded.toExponential()].map((text) => text.replace("+", ""));
+  return minus(isExtreme(rounded) && power.length <= plain.length ? power : plain);
 }
 
 /** A fixed width, so that a changing number does not jitter. */

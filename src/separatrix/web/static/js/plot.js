@@ -5,6 +5,8 @@ import { INK, blank, classColour, classMarker, paintMap, paintPoints } from "./p
 import { announce, latest, on, repaint, set } from "./server.js";
 
 const MAX_TICKS = 5;
+// Ticks are round, so they use only as many of these as tell them apart.
+const TICK_DIGITS = 14;
 let previewed = null;
 
 /** Show one unit's map in place of the output's, or the output's again for null. */
@@ -20,7 +22,7 @@ function ticks({ low, high, categories }) {
   const every = Math.ceil(categories.length / MAX_TICKS);
   const marks = categories.length
     ? [...categories.entries()].filter(([code]) => code % every === 0)
-    : roundNumbers(low, high, MAX_TICKS).map((value) => [value, brief(value, 6)]);
+    : roundNumbers(low, high, MAX_TICKS).map((value) => [value, brief(value, TICK_DIGITS)]);
   return marks.map(([value, label]) => [(value - low) / (high - low), label]);
 }
 
@@ -57,7 +59,7 @@ function showPoints() {
 
 on("scene", (scene) => {
   showAxis("x", "left", scene.axes[0]);
-  $("y-ticks").style.width = `${Math.min(showAxis("y", "bottom", scene.axes[1]) + 1, 11)}ch`;
+  $("y-ticks").style.width = `${Math.min(showAxis("y", "bottom", scene.axes[1]) + 1, 12)}ch`;
   rebuild($("legend"), legend(scene));
   $("slice").hidden = scene.columns.length <= 2;
   scene.plotted.forEach((position, i) => offer($(`axis-${i}`), [...scene.columns.entries()], position));
