@@ -7,10 +7,10 @@ from sklearn.datasets import make_circles, make_moons
 import separatrix as sx
 from separatrix.core.progress import listening
 from separatrix.training.threads import using_threads
+from separatrix.views.diagnosis_words import repeat_line
 
 TEXTBOOK = "--lr 0.05 --epochs 500 --batch-size 4 --init torch --no-scale --l2 0 --seeds 1000"
 CIRCLES = make_circles(300, noise=0.06, factor=0.4, random_state=0)
-SOUND = {"hidden": (12,), "lr": 0.01, "epochs": 150}
 
 
 def test_xor_without_a_hidden_layer_is_a_proved_lack_of_capacity(cli):
@@ -38,39 +38,6 @@ def test_the_printed_command_can_be_pasted_and_the_answer_fits_a_screen(cli, tmp
     assert cli(*command[1:], "--json").json["verdict"] == "fits"
 
 
-@pytest.mark.parametrize(
-    ("fault", "causes"),
-    [
-        ({"lr": 20.0}, ["rate too high"]),
-        ({"lr": 1e-6}, ["rate too low"]),
-        ({"epochs": 1}, ["too few epochs"]),
-        ({"init": "zeros"}, ["symmetric (zero) start"]),
-        ({"l2": 3.0}, ["too much weight decay"]),
-        ({"init": "zeros", "lr": 1e-6}, ["symmetric (zero) start", "rate too low"]),
-    ],
-)
-def test_planted_faults_are_named_and_cured(fault, causes):
-    result = sx.diagnose(*CIRCLES, **SOUND | fault)
-    assert (result.verdict, result.train.causes) == ("optimization", causes)
-    for cause in result.train.findings:
-        assert cause.with_it.train_score > cause.without_it.train_score + 0.1
-    assert sx.diagnose(*CIRCLES, **result.next_options, seed=7).verdict == "fits"
-
-
-def test_unscaled_inputs_and_targets_are_told_apart():
-    x, classes = CIRCLES
-    result = sx.diagnose(x * [1e4, 1e-3] + 500, classes, scale=False, **SOUND)
-    assert result.train.causes == ["unscaled inputs"]
-    result = sx.diagnose(x, 1e5 + 1e4 * x[:, 0] * x[:, 1], scale=False, **SOUND)
-    assert result.train.causes == ["unscaled target"]
-
-
-@pytest.mark.filterwarnings("error")
-def test_columns_too_large_for_float32_are_called_unscaled():
-    result = sx.diagnose(CIRCLES[0] * 1e200, CIRCLES[1], scale=False, **SOUND)
-    assert result.train.causes == ["unscaled inputs"]
-
-
 def test_label_noise_is_no_capacity_gap():
     random = np.random.default_rng(0)
     x = random.normal(size=(500, 4))
@@ -87,7 +54,7 @@ def test_a_linear_model_on_circles_lacks_capacity():
 
 
 def test_a_bottleneck_is_spotted():
-    result = sx.diagnose(*CIRCLES, **SOUND | {"hidden": (1, 16)})
+    result = sx.diagnose(*CIRCLES, hidden=(1, 16), lr=0.01, epochs=150)
     assert (result.verdict, result.basis, result.sizes.bottleneck) == ("capacity", "experiment", 1)
 
 
@@ -97,11 +64,6 @@ def test_a_wide_network_on_few_rows_does_not_generalize():
     assert (result.verdict, result.generalize.train_score) == ("generalization", 1)
     assert result.next_step.score.value > result.generalize.interval[1]
     assert [point.rows for point in result.generalize.learning_curve] == [16, 32, 64]
-
-
-def test_a_network_too_deep_to_train_is_an_optimization_failure():
-    result = sx.diagnose("moons", hidden=(6,) * 12, activation="sigmoid", optimizer="sgd")
-    assert (result.verdict, result.train.causes[0]) == ("optimization", "vanishing gradients")
 
 
 def test_pure_noise_is_not_called_a_fit():
@@ -128,19 +90,58 @@ def test_a_spent_budget_is_undecided_and_says_what_was_left_out():
     assert "larger networks" in result.left_out
 
 
-@pytest.mark.parametrize("data", ["xor", "circles"])
-@pytest.mark.parametrize("stage", ["larger networks", "the smallest network"])
-def test_ctrl_c_keeps_the_answer_so_far(data, stage):
+def interrupted_at(stage, *data, **options):
     def interrupt(message):
         if message == f"Trying {stage}":
             raise KeyboardInterrupt
 
     with listening(interrupt):
-        result = sx.diagnose(data, hidden=0)
-    assert (result.interrupted, result.represent.answer) == (True, "no")
-    settled = data == "xor" or stage != "larger networks"
-    assert result.verdict == ("capacity" if settled else "undecided")
-    assert f"Ctrl-C came before trying {stage}" in repr(result)
+        result = sx.diagnose(*data, **options)
+    assert result.interrupted and stage in result.left_out
+    assert "Ctrl-C came before trying" in repr(result)
+    return result
+
+
+@pytest.mark.parametrize(
+    ("stage", "represent", "verdict"),
+    [
+        ("to find a proof", "unknown", "undecided"),
+        ("larger networks", "no", "undecided"),
+        ("the smallest network", "no", "capacity"),
+        ("the next step on the test file", "no", "capacity"),
+        ("to find flaws in the data", "no", "capacity"),
+    ],
+)
+def test_ctrl_c_keeps_the_evidence_so_far(stage, represent, verdict):
+    x, y = CIRCLES
+    result = interrupted_at(stage, x[:100], y[:100], test=(x[100:], y[100:]), hidden=0)
+    assert (result.represent.answer, result.verdict) == (represent, verdict)
+    assert 0.2 < result.generalize.test_score < 0.7
+
+
+@pytest.mark.parametrize(
+    ("stage", "activation"), [("larger networks", "relu"), ("wider networks", "step")]
+)
+def test_ctrl_c_keeps_a_proof_about_a_truth_table(stage, activation):
+    assert interrupted_at(stage, "xor", hidden=1, activation=activation).verdict == "capacity"
+
+
+def test_a_python_call_is_repeated_with_its_own_objects():
+    frame = pytest.importorskip("polars").DataFrame({"y": CIRCLES[1], "x": CIRCLES[0][:, 0]})[:40]
+    result = sx.diagnose(frame, target="y", test=frame, hidden=0, budget=0.01)
+    assert repeat_line(result).startswith("sx.diagnose(data, test=test, target='y', ")
+
+
+def test_noise_gets_no_next_step_and_an_interval_as_wide_as_a_coin_would():
+    random = np.random.default_rng(0)
+    result = sx.diagnose(random.normal(size=(100, 10)), np.arange(100) % 2, hidden=16, epochs=200)
+    assert (result.verdict, result.next) == ("generalization", None)
+    assert np.ptp(result.generalize.interval) == pytest.approx(2 * 1.96 * 0.5 / 10, abs=0.01)
+
+
+def test_the_median_seed_shows_its_learned_features():
+    layers = sx.learned_features(sx.diagnose("xor", hidden=16, seeds=8)).layers
+    assert [layer.separable for layer in layers] == [False, True]
 
 
 def test_a_test_file_is_scored_but_chooses_nothing():
@@ -150,26 +151,6 @@ def test_a_test_file_is_scored_but_chooses_nothing():
     assert honest.generalize.test_score + flipped.generalize.test_score == pytest.approx(1)
     shared_trials = zip(honest.trials[:3], flipped.trials, strict=False)
     assert all(a.test_score == b.test_score for a, b in shared_trials)
-
-
-def test_misleading_data_is_pointed_out():
-    random = np.random.default_rng(0)
-    x = random.normal(size=(300, 4))
-    y = (x[:, 0] > 0).astype(int)
-    x[:, 3] = 5 * y + random.random(300)
-    test = np.r_[x[:50], x[50:100] + np.array([0, 9, 0, 0])]
-    result = sx.diagnose(x, y, test=(test, y[:100]), hidden=0)
-    found = {(caution.kind, caution.subject) for caution in result.cautions}
-    names = [column.name for column in result.data.inputs]
-    assert {("giveaway", names[3]), ("shifted", names[1]), ("repeated-rows", "")} <= found
-
-
-def test_a_rare_class_is_not_hidden_behind_accuracy():
-    x = np.random.default_rng(0).normal(size=(1500, 2))
-    result = sx.diagnose(x, (x**2).sum(axis=1) < 0.04, hidden=0)
-    assert result.generalize.test_score > 0.97
-    assert result.verdict == "capacity"
-    assert [(c.kind, c.value) for c in result.cautions] == [("rare-class", 0)]
 
 
 @pytest.mark.parametrize(

@@ -41,9 +41,17 @@ def test_the_same_mlp_fits_behind_a_scaler(penguins):
     )
 
 
-def test_a_pipeline_that_changes_the_columns():
-    model = make_pipeline(PCA(1), MLPClassifier((8,), learning_rate_init=0.01))
+def test_a_pipeline_is_fitted_once_on_all_rows_and_once_for_each_fold():
+    sizes = []
+
+    class CountingPCA(PCA):
+        def fit(self, x, y=None):
+            sizes.append(len(x))
+            return super().fit(x)
+
+    model = make_pipeline(CountingPCA(1), MLPClassifier((8,), learning_rate_init=0.01))
     assert sx.diagnose(*MOONS, model=model).plan.architecture.widths == (1, 8, 1)
+    assert (sizes.count(300), sizes.count(240)) == (1, 5)
 
 
 def test_a_perceptron_cannot_part_the_moons():

@@ -108,3 +108,9 @@ def test_a_constructed_witness_applies_to_the_columns_as_written():
     x = np.array([[a, b] for a in (-1, 1) for b in (0.1, 0.3)])
     result = sx.diagnose(x, [0, 1, 1, 0], hidden=2, init="zeros")
     assert choose_labels(result.represent.witness(x)).tolist() == [0, 1, 1, 0]
+
+
+def test_a_trained_witness_answers_in_the_units_of_the_target():
+    y = 1e5 + 1e3 * np.abs(X[:12, 0])
+    represent = sx.diagnose(X[:12], y, hidden=8, lr=0.01, seeds=8).represent
+    assert np.abs(represent.witness(X[:12])[:, 0].astype(float) - y).max() <= represent.tolerance

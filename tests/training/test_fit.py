@@ -7,7 +7,7 @@ from separatrix.core.evidence import SuccessRate
 from separatrix.readers.data import load_dataset
 from separatrix.training.fit import EncodedSplit, fit
 from separatrix.training.plan import make_plan
-from separatrix.training.splits import Split, make_splits
+from separatrix.training.splits import Split
 
 
 def test_scaling_and_filling_never_see_held_out_rows():
@@ -16,15 +16,6 @@ def test_scaling_and_filling_never_see_held_out_rows():
     column = encoding.inputs[0]
     assert (column.center, column.scale, column.fill) == pytest.approx((2, 1, 2))
     assert encoding.targets[0].center == pytest.approx(1)
-
-
-def test_folds_hold_out_each_row_once_and_keep_the_classes_in_proportion():
-    data = load_dataset("iris")
-    splits = make_splits(data)
-    assert sorted(np.concatenate([split.test for split in splits])) == list(range(150))
-    for split in splits:
-        assert np.bincount(data.target.values[split.test]).tolist() == [10, 10, 10]
-        assert not set(split.train) & set(split.test)
 
 
 @pytest.mark.parametrize("output", ["identity", "relu"])

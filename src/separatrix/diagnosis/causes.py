@@ -10,7 +10,8 @@ from separatrix.diagnosis.trial import Changes, Trial
 _PURPOSE = "one change at a time"
 # Seven seeds of eight.
 _NEARLY_ALL_SEEDS = 0.87
-_SEEDS_FOR_RARE_FAILURES = 32
+# Where failures are rare it takes more seeds to see them, and this share of them to succeed.
+SEEDS_FOR_RARE_FAILURES, RARELY_FAILS = 32, 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +29,8 @@ class _Search:
     def __init__(self, lab: Lab, goal: float, mostly_works: bool) -> None:
         self.lab, self.goal = lab, goal
         # Where most seeds succeed already, a few lucky ones must not pass for a cure.
-        self.share = 0.95 if lab.data.is_complete or mostly_works else _NEARLY_ALL_SEEDS
-        self.most_seeds = _SEEDS_FOR_RARE_FAILURES if mostly_works else 0
+        self.share = RARELY_FAILS if lab.data.is_complete or mostly_works else _NEARLY_ALL_SEEDS
+        self.most_seeds = SEEDS_FOR_RARE_FAILURES if mostly_works else 0
 
     def closes(self, trial: Trial | None) -> bool:
         return trial is not None and trial.share_reaching(self.goal) >= self.share

@@ -4,6 +4,8 @@ import numpy as np
 
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Dataset
+from separatrix.core.evidence import SuccessRate
+from separatrix.core.wording import counted
 from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.result import CurvePoint, Generalization
 from separatrix.diagnosis.trial import Estimate, Trial
@@ -51,6 +53,14 @@ def _class_recalls(data: Dataset, rows: Array, scores: Array) -> dict[str, float
     return {str(data.labels[c]): float(right[c] / counts[c]) for c in np.flatnonzero(counts)}
 
 
+def _interval(data: Dataset, estimate: Estimate, rows: int) -> tuple[float, float]:
+    """Wilson's for an accuracy, which stays wide where a few rows are all right."""
+    if data.labels:
+        return SuccessRate(round(estimate.value * rows), rows).interval
+    low, high = estimate.interval
+    return low, min(high, 1.0)
+
+
 def describe_generalization(lab: Lab, judge: Judge) -> Generalization | None:
     test, linear_score = lab.test, judge.given.linear_score
     if judge.held_out is None or linear_score is None:
@@ -60,7 +70,7 @@ def describe_generalization(lab: Lab, judge: Judge) -> Generalization | None:
     rows = np.concatenate([split.test for split in lab.splits])
     if test and file_test:
         scored, rows, scores = test, np.arange(test.rows), file_test.rows
-        method = f"{test.rows:,} rows of {test.name}"
+        method = counted(test.rows, "test row")
     else:
         scored, scores = lab.data, user.typical_rows
         folds = len(lab.splits)
@@ -70,11 +80,10 @@ def describe_generalization(lab: Lab, judge: Judge) -> Generalization | None:
     if user.holds_out:
         curve = lab.once(_PURPOSE, lambda: _learning_curve(lab, user, overfits)) or []
     rise = Estimate.of(user.typical_rows - curve[-2][1].typical_rows) if curve else None
-    low, high = estimate.interval
     return Generalization(
         train_score,
         estimate.value,
-        (max(low, 0.0) if scored.labels else low, min(high, 1.0)),
+        _interval(scored, estimate, len(rows)),
         method,
         _majority_score(lab.data, scored, rows),
         linear_score,

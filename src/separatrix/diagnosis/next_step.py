@@ -8,11 +8,15 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.evidence import SuccessRate
 from separatrix.diagnosis import searches
+from separatrix.diagnosis.causes import RARELY_FAILS, SEEDS_FOR_RARE_FAILURES
 from separatrix.diagnosis.lab import Lab
 from separatrix.diagnosis.trial import Changes, Estimate, Trial, chosen_rows
 from separatrix.diagnosis.verdict import Judge
 from separatrix.training.plan import Plan
-from separatrix.training.success import majority_share
+from separatrix.training.success import majority_share, success_goal
+
+_MORE_SEEDS = "the next step on more seeds"
+_WIDE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +29,15 @@ class NextStep:
     successes: SuccessRate | None = None
 
 
-def _simplest_first(trials: Sequence[Trial]) -> list[Trial]:
-    return sorted(trials, key=lambda t: (t.plan.architecture.parameters, len(t.changes)))
+def _best_on_held_out(judge: Judge, trials: Sequence[Trial]) -> NextStep:
+    """A trial that adds more weights, or makes more changes, has to be better by some slack."""
+    own_size, slack = judge.user.plan.architecture.parameters, judge.matter / 3
 
+    def effort(trial: Trial) -> tuple[int, int, int]:
+        size = trial.plan.architecture.parameters
+        return max(size, own_size), len(trial.changes), size
 
-def _best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
-    """A trial with more weights, or more changes, has to be better by `slack` to be chosen."""
-    ordered = _simplest_first(trials)
+    ordered = sorted(trials, key=effort)
 
     def choose(scores: Array) -> int:
         return int(np.argmax(scores >= scores.max() - slack))
@@ -43,7 +49,7 @@ def _best_on_held_out(trials: Sequence[Trial], slack: float) -> NextStep:
 
 def _surest(trials: Sequence[Trial]) -> Trial:
     """On a whole table: the trial whose seeds most often get every row."""
-    fewest_changes = sorted(_simplest_first(trials), key=lambda t: len(t.changes))
+    fewest_changes = sorted(trials, key=lambda t: (len(t.changes), t.plan.architecture.parameters))
     return max(fewest_changes, key=lambda t: (t.share_reaching(1), t.seed_scores.mean()))
 
 
@@ -55,18 +61,37 @@ def _step_on_whole_table(lab: Lab, trials: list[Trial]) -> tuple[NextStep | None
     if not best.changes and not lab.model:
         return None, trials
     seeds = lab.many_seeds_for(best.plan)
-    more = lab.trials([best.changes], "the next step on more seeds", seeds=seeds, essential=True)
+    more = lab.trials([best.changes], _MORE_SEEDS, seeds=seeds, essential=True)
     scores = (more[0] if more else best).seed_scores
     successes = SuccessRate(int((scores == 1).sum()), scores.size)
     return NextStep(best.changes, best.plan, successes=successes), trials
 
 
-def _step_that_fits_more(judge: Judge, trials: Sequence[Trial]) -> NextStep | None:
+def _is_reliable(lab: Lab, step: NextStep) -> bool:
+    """Narrow layers fail on some seeds, which the few seeds of a trial can miss."""
+    if min(step.plan.architecture.hidden, default=_WIDE) >= _WIDE:
+        return True
+    probes = lab.probes([step.changes], _MORE_SEEDS, most_seeds=SEEDS_FOR_RARE_FAILURES)
+    shares = (trial.share_reaching(success_goal(trial.train_score, lab.data)) for trial in probes)
+    return next(shares, 0.0) >= RARELY_FAILS
+
+
+def _step_that_fits_more(lab: Lab, judge: Judge, trials: Sequence[Trial]) -> NextStep | None:
     """A fitted model may only need training afresh, which changes nothing."""
     afresh = judge.decision.reason == "as-it-stands"
     floor = judge.train_score - judge.matter
     candidates = [t for t in trials if t.train_score > floor and (t.changes or afresh)]
-    return _best_on_held_out(candidates, judge.matter / 3) if candidates else None
+    if not candidates:
+        return None
+    first = _best_on_held_out(judge, candidates)
+    # Reliability is worth a little of the score, and no more.
+    enough = max(trial.expected_rows.mean() for trial in candidates) - judge.matter
+    while any(trial.expected_rows.mean() >= enough for trial in candidates):
+        step = _best_on_held_out(judge, candidates)
+        if _is_reliable(lab, step):
+            return step
+        candidates = [trial for trial in candidates if trial.plan != step.plan]
+    return first
 
 
 def _step_that_generalizes(judge: Judge, trials: Sequence[Trial]) -> NextStep | None:
@@ -74,7 +99,7 @@ def _step_that_generalizes(judge: Judge, trials: Sequence[Trial]) -> NextStep | 
     overfits = judge.decision.verdict == "generalization"
     ceiling = judge.train_score + judge.matter if overfits else np.inf
     candidates = [trial for trial in trials if trial.train_score < ceiling]
-    step = _best_on_held_out(candidates or trials, judge.matter / 3)
+    step = _best_on_held_out(judge, candidates or trials)
     to_beat = max(
         judge.user.expected_rows.mean(), judge.user.test_score, majority_share(judge.data)
     )
@@ -92,7 +117,7 @@ def find_next_step(
     if lab.data.is_complete:
         return _step_on_whole_table(lab, trials)
     if verdict in ("capacity", "optimization"):
-        step = _step_that_fits_more(judge, trials)
+        step = _step_that_fits_more(lab, judge, trials)
     else:
         trials = trials + (searches.overfit_cures(lab) if judge.user.holds_out else [])
         step = _step_that_generalizes(judge, trials)

@@ -114,8 +114,9 @@ def _generalize(result: Diagnosis) -> Answer:
         return Answer("Generalize", "-", "", reason)
     low, high = (score_text(result, end).removeprefix("R2 ") for end in general.interval)
     guess = "the commonest class" if result.data.labels else "the mean"
+    interval = f"{low} to {high} " if low != high else ""
     evidence = (
-        f"{low} to {high} by {general.method}, against {score_text(result, general.train_score)} "
+        f"{interval}by {general.method}, against {score_text(result, general.train_score)} "
         f"in training; a linear model gets {score_text(result, general.linear_score)}, "
         f"and {guess} {score_text(result, general.majority_score)}"
     )
