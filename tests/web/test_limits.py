@@ -63,6 +63,10 @@ def zeros(rows, columns):
     return pl.select(pl.repeat(0, rows, dtype=pl.Int8).alias(f"c{j}") for j in range(columns))
 
 
+def long_texts(rows, length):
+    return pl.select(a=pl.repeat("x" * length, rows), y=0)
+
+
 def workbook(*cells):
     """A sheet that does not declare its size. `cells` are pieces of its XML."""
     file = io.BytesIO()
@@ -95,6 +99,7 @@ CASES = {
     "rows": (lambda: upload("1,0\n" * 2_000_000), "100,000"),
     "parquet rows": (lambda: upload(parquet(zeros(1_000_000, 2))), "100,000"),
     "parquet cells": (lambda: upload(parquet(zeros(100_000, 60))), "5,100,000"),
+    "parquet text": (lambda: upload(parquet(long_texts(5_000, 10**5))), "100,000,000"),
     "columns": (lambda: upload(table(3, lambda row: [row] * 50_000)), "257"),
     "inputs": (lambda: upload(table(900, lambda row: (f"k{row % 300}", row % 2))), "256"),
     "cells": (lambda: upload(table(30_000, lambda row: (f"k{row % 200}", row % 2))), "5,000,000"),

@@ -133,6 +133,16 @@ def test_divergence_is_explained_and_its_remedy_works():
     assert tab["frame"]["readings"][0]["score"] > 0.99
 
 
+@pytest.mark.parametrize(("rate", "steps_kept"), [(2.1, 3), (1e6, 0)])
+def test_a_new_rate_is_not_blamed_for_the_old_one(rate, steps_kept):
+    tab = Tab(f"data=slope&hidden=0&optimizer=sgd&momentum=0&batch_size=8&lr={rate}")
+    tab.do("weight", layer=0, unit=0, source=0, value=1)
+    tab.advance(3)
+    assert f"At a rate of {rate:g}" in tab["frame"]["notice"]["text"]
+    tab.set(lr=0.01)
+    assert (tab["frame"]["notice"], tab["frame"]["steps"]) == (None, steps_kept)
+
+
 def test_an_edit_is_not_taken_for_divergence():
     tab = Tab()
     tab.do("weight", layer=2, unit=0, source=None, value=5000)

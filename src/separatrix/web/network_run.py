@@ -130,6 +130,7 @@ class NetworkRun(Run):
         self.plan = make_plan(self.problem.data, self.settings.training)
         self._trainer.recipe = recipe = self.plan.recipe
         self._trainer.runs["lr"], self._trainer.runs["l2"] = recipe.lr, recipe.l2
+        self._excuse_loss()
 
     def _go_on_from(self, network: Network) -> None:
         if self.finished:
@@ -138,5 +139,8 @@ class NetworkRun(Run):
         if not self._take_stock():
             self._trainer.set_parameters(parameters_of(self.model.network))
             raise InputError("With that weight, the network's sums would overflow.")
-        # A loss that an edit caused is no sign of divergence.
+        self._excuse_loss()
+
+    def _excuse_loss(self) -> None:
+        """A loss that an edit or earlier settings caused is no sign that these settings diverge."""
         self._first_loss = max(self._first_loss, self._readings[0].loss)

@@ -111,7 +111,7 @@ class Session:
 
     def _own_data(self, settings: Settings) -> Dataset | None:
         if settings.data == "upload":
-            return self._upload and upload_data(self._upload, settings)
+            return upload_data(self._upload, settings) if self._upload else None
         return self._given
 
     def _restart(self, settings: Settings) -> None:
@@ -123,11 +123,14 @@ class Session:
         changes = settings.differences(run.settings)
         if settings.data != "table":
             changes.pop("bits", None)
-        if run.log and changes.keys() <= set(TUNABLE):
-            if changes:
-                run.retune(**changes)
+        if not changes:
             self.settings = settings
             self._send_settings()
+        elif run.log and not run.finished and changes.keys() <= set(TUNABLE):
+            run.retune(**changes)
+            self.settings = settings
+            self._send_settings()
+            self._send_frame()
         elif run.log and changes.keys() == {"axes"} and not settings.features:
             run.look_along(settings)
             self._watch(run)
