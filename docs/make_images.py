@@ -1,4 +1,4 @@
-"""Remake the tutorial's pictures and the report's screenshot: python -m docs.make_images"""
+"""Remake the tutorial's pictures and the screenshots: python -m docs.make_images"""
 
 import contextlib
 import tempfile
@@ -15,25 +15,47 @@ from tests.doc_pages import ROOT, run_page
 _SHRINK = 0.75
 
 
-def photograph_report(path):
+@contextlib.contextmanager
+def blank_page(width, height, **options):
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=find_chromium(), args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 1088, "height": 1090})
+        yield browser.new_page(viewport={"width": width, "height": height}, **options)
+
+
+def photograph_report(path):
+    with blank_page(1088, 1090) as page:
         page.set_content(report_html(sx.diagnose("circles", hidden=0)))
         page.screenshot(path=path)
+
+
+def photograph_playground(path):
+    with (
+        sx.playground(port=0, browser=False) as server,
+        blank_page(1366, 724, device_scale_factor=1 / _SHRINK) as page,
+    ):
+        page.goto(f"{server.url}#data=spirals&hidden=8,8")
+        page.select_option("#speed", "5")
+        page.click("#play")
+        page.wait_for_function("() => Number(document.querySelector('#steps').innerText) >= 500")
+        page.click("#play")
+        page.mouse.move(0, 0)
+        page.screenshot(path=path)
+
+
+def keep_small(path):
+    image = Image.open(path).convert("RGB")
+    image = image.resize([round(_SHRINK * side) for side in image.size], Image.LANCZOS)
+    small = image.quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+    small.save(ROOT / "docs" / "images" / path.name, optimize=True)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         run_page(ROOT / "docs" / "tutorial.md")
         photograph_report("report.png")
+        photograph_playground("playground.png")
         for path in Path().glob("*.png"):
-            image = Image.open(path).convert("RGB")
-            image = image.resize([round(_SHRINK * side) for side in image.size], Image.LANCZOS)
-            small = image.quantize(
-                96, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE
-            )
-            small.save(ROOT / "docs" / "images" / path.name, optimize=True)
+            keep_small(path)
 
 
 if __name__ == "__main__":
