@@ -163,6 +163,12 @@ def test_bad_flags_get_one_message(cli, flags):
     assert (run.status, run.out, len(run.err.splitlines())) == (2, "", 1)
 
 
+@pytest.mark.parametrize("keywords", [{"budget": "5"}, {"lr": 10**400}, {"hidden": True}])
+def test_bad_keywords_are_named(keywords):
+    with pytest.raises(sx.InputError, match=next(iter(keywords))):
+        sx.diagnose("xor", **keywords)
+
+
 def test_a_constant_target_is_refused():
     with pytest.raises(sx.InputError, match="nothing to learn"):
         sx.diagnose([[0], [1], [2]], ["a", "a", "a"])

@@ -89,5 +89,5 @@ def describe_generalization(lab: Lab, judge: Judge) -> Generalization | None:
         linear_score,
         _class_recalls(scored, rows, scores) if scored.labels else {},
         tuple(CurvePoint(count, trial.train_score, trial.test_score) for count, trial in curve),
-        rise.value > max(judge.matter / 2, rise.error) if rise else None,
+        rise.value > max(judge.matter / 2, 2 * rise.error) if rise else None,
     )

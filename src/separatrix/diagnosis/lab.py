@@ -34,13 +34,17 @@ _SEEDS, _SEEDS_ON_WHOLE_TABLES = 8, 128
 _MANY_SEEDS, _MANY_SEEDS_SHARE = 1_000, 0.12
 
 
-def _usual_seconds(data: Dataset) -> float:
-    return 2.2 if data.rows < 1_000 else 7.0 if data.rows < 4_000 else 16.0
+def _start_budget(data: Dataset, seconds: float | None) -> Budget:
+    usual_seconds = 2.2 if data.rows < 1_000 else 7.0 if data.rows < 4_000 else 16.0
+    checked = Budget(WORK_PER_SECOND * usual_seconds, seconds)
+    if seconds is None:
+        return checked
+    compile_engine(np.dtype(np.float32))  # A first run must not spend the user's seconds on this.
+    return Budget(WORK_PER_SECOND * seconds, seconds)
 
 
 def _run_all(jobs: Sequence[Callable[[], T]], purpose: str) -> list[T]:
     report_progress(f"Trying {purpose}")
-    compile_engine(np.dtype(np.float32))
     if len(jobs) < thread_count():  # The engine then shares out each job's seeds.
         return [job() for job in jobs]
     return run_tasks(jobs, lambda done: f"Trying {purpose}: {done} of {len(jobs)} runs done")
@@ -84,9 +88,10 @@ class Lab:
         self.data, self.options, self.model, self.test = data, options, model, test
         self.plan = make_plan(data, options, model)
         self.first_seed = options.get("seed", 0)
-        self.budget = Budget(WORK_PER_SECOND * (seconds or _usual_seconds(data)), seconds)
+        self.budget = _start_budget(data, seconds)
         self.splits = make_splits(data, self.first_seed)
         self.whole = Split.whole(data) if len(self.splits[0].test) else self.splits[0]
+        self.on_file: Split | None
         self.both, self.on_file = joined(data, test) if test else (data, None)
         self.left_out: list[str] = []
         self._results: dict[Hashable, Any] = {}
@@ -124,7 +129,8 @@ class Lab:
 
     def seeds_within(self, plan: Plan, work: float, most: int) -> int:
         group = self.fewest_seeds(plan)
-        return min(max(int(work / self.cost(plan) / group), 1) * group, most)
+        groups = min(max(work / self.cost(plan) / group, 1), most)
+        return min(int(groups) * group, most)
 
     def seeds_for(self, plan: Plan) -> int:
         most = _SEEDS_ON_WHOLE_TABLES if self.data.is_complete else _SEEDS

@@ -50,13 +50,8 @@ def _by_output_range(question: Question) -> Representation | None:
     slack = to_fraction(question.tolerance)
     for row, value in zip(extremes, question.numbers.fractions(extremes)[:, 0], strict=True):
         if (low is not None and value < low - slack) or (high is not None and value > high + slack):
-            reach = (
-                "is always 1"
-                if constant
-                else f"lies in [{low}, {high}]"
-                if high
-                else "is never negative"
-            )
+            bounded = "is always 1" if constant else f"lies in [{low}, {high}]"
+            reach = "is never negative" if high is None else bounded
             statement = f"a {architecture.output} output {reach}, and a target is {float(value):g}"
             return question.refuted(statement, [row])
     return None

@@ -20,10 +20,10 @@ def _trains_best(trials: Sequence[Trial]) -> Trial:
 
 def better_recipes(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
     """This architecture under a sound recipe of the usual length, and under a long one."""
-    purpose = OTHER_RECIPES
+    purpose, fewer_layers = OTHER_RECIPES, shallower(lab.plan)
     trials: list[Trial] = []
-    for network in filter(lambda changes: changes is not None, ({}, shallower(lab.plan))):
-        sound = [{**changes, **(network or {})} for changes in applied(lab, remedies, length=1)]
+    for network in ({}, fewer_layers) if fewer_layers else ({},):
+        sound = [{**changes, **network} for changes in applied(lab, remedies, length=1)]
         probes = lab.probes([lasting(lab, changes, 1) for changes in sound], purpose)
         if probes:
             best = _trains_best(probes).changes
@@ -47,11 +47,11 @@ def _unrestricted(lab: Lab) -> dict[str, Any]:
     return changes
 
 
-def _sound(lab: Lab, remedies: Sequence[Remedy], network: Changes, length: float) -> Changes:
+def _sound(lab: Lab, remedies: Sequence[Remedy], network: Changes) -> Changes:
     """A network under a sound recipe. Wide layers take a lower rate."""
     changes = {**applied(lab, remedies)[0], **network}
     wide = max(lab.plan_with(changes).architecture.hidden, default=0) >= 64
-    return lasting(lab, {**changes, "lr": 0.003 if wide else 0.01}, length)
+    return lasting(lab, {**changes, "lr": 0.003 if wide else 0.01}, 1)
 
 
 def larger_networks(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
@@ -64,7 +64,7 @@ def larger_networks(lab: Lab, remedies: Sequence[Remedy]) -> list[Trial]:
     wider = {**freed, "hidden": (width,)}
     deeper = {**freed, "hidden": (deep, deep), "activation": "relu"}
     networks = [*([freed] if freed else []), wider, deeper]
-    candidates = [_sound(lab, remedies, network, 1) for network in networks]
+    candidates = [_sound(lab, remedies, network) for network in networks]
     trials = lab.trials(candidates, LARGER_NETWORKS, essential=True)
     if trials and _trains_best(trials).train_score < 0.995:
         longer = lasting(lab, _trains_best(trials).changes, LONG_RUN)
@@ -82,10 +82,37 @@ class Sizes:
     bottleneck: int | None = None
 
 
+def _widened(
+    lab: Lab, remedies: Sequence[Remedy], hidden: tuple[int, ...], layer: int
+) -> list[Trial]:
+    """With this one layer as wide as the widest."""
+    opened = {"hidden": (*hidden[:layer], max(hidden), *hidden[layer + 1 :])}
+    candidates = [opened, _sound(lab, remedies, opened)]
+    return lab.trials(candidates, "a wider bottleneck", essential=True)
+
+
+def _ladder(lab: Lab, remedies: Sequence[Remedy], enough: float) -> list[Trial]:
+    """One hidden layer, wider and wider until it scores `enough`."""
+    freed, hidden = _unrestricted(lab), lab.plan.architecture.hidden
+    too_narrow = hidden[0] if len(hidden) == 1 and not freed else 0
+    trials: list[Trial] = []
+    for width in (width for width in _LADDER if width > too_narrow):
+        network = {**freed, "hidden": (width,)}
+        trials += lab.trials([network, _sound(lab, remedies, network)], "the smallest network")
+        if any(trial.expected_rows.mean() >= enough for trial in trials):
+            break
+    return trials
+
+
+def _depth_helped(trials: Sequence[Trial], matter: float) -> bool | None:
+    shallow = [t.test_score for t in trials if len(t.plan.architecture.hidden) <= 1]
+    deep = [t.test_score for t in trials if len(t.plan.architecture.hidden) > 1]
+    return max(deep) > max(shallow) + matter if shallow and deep and trials[0].holds_out else None
+
+
 def size_up(lab: Lab, remedies: Sequence[Remedy], larger: Sequence[Trial], matter: float) -> Sizes:
     """Look for the smallest network that comes within `matter` of the best of `larger`."""
     best = max(larger, key=lambda trial: trial.expected_rows.mean())
-    freed, hidden = _unrestricted(lab), lab.plan.architecture.hidden
 
     def will_do(trial: Trial) -> bool:
         if lab.data.is_complete:
@@ -93,35 +120,18 @@ def size_up(lab: Lab, remedies: Sequence[Remedy], larger: Sequence[Trial], matte
         return trial.test_score >= best.test_score - matter
 
     shape = {key: best.changes[key] for key in ("hidden", "activation") if key in best.changes}
-    trials = lab.trials([{**freed, **shape}], "the larger network under the same recipe")
-    bottleneck = None
+    trials = lab.trials([_unrestricted(lab) | shape], "the larger network under the same recipe")
+    hidden, bottleneck = lab.plan.architecture.hidden, None
     if len(hidden) > 1 and 2 * min(hidden) < max(hidden):
         narrowest = hidden.index(min(hidden))
-        opened = (*hidden[:narrowest], max(hidden), *hidden[narrowest + 1 :])
-        candidates = [{"hidden": opened}, _sound(lab, remedies, {"hidden": opened}, 1)]
-        widened = lab.trials(candidates, "a wider bottleneck", essential=True)
+        widened = _widened(lab, remedies, hidden, narrowest)
         bottleneck = narrowest + 1 if any(map(will_do, widened)) else None
         trials += widened
-    for width in _LADDER:
-        network = {**freed, "hidden": (width,)}
-        if not freed and len(hidden) == 1 and width <= hidden[0]:
-            continue
-        rung = lab.trials([network, _sound(lab, remedies, network, 1)], "the smallest network")
-        trials += rung
-        if any(
-            trial.expected_rows.mean() >= best.expected_rows.mean() - matter / 3 for trial in rung
-        ):
-            break
-
+    trials += _ladder(lab, remedies, best.expected_rows.mean() - matter / 3)
     tried = [*larger, *trials]
-    shallow = [t.test_score for t in tried if len(t.plan.architecture.hidden) <= 1]
-    deep = [t.test_score for t in tried if len(t.plan.architecture.hidden) > 1]
-    smallest = min(
-        filter(will_do, tried), key=lambda t: t.plan.architecture.parameters, default=None
-    )
-    compared = bool(shallow and deep and best.holds_out)
-    helped = max(deep) > max(shallow) + matter if compared else None
-    return Sizes(tuple(trials), smallest, helped, bottleneck)
+    able = filter(will_do, tried)
+    smallest = min(able, key=lambda trial: trial.plan.architecture.parameters, default=None)
+    return Sizes(tuple(trials), smallest, _depth_helped(tried, matter), bottleneck)
 
 
 def surer_networks(lab: Lab, recipe: Changes) -> list[Trial]:

@@ -8,12 +8,17 @@ from separatrix.core.dataset import Dataset
 # Rows repeat by their nature in a table of few possible rows. These tell such a table.
 _CHANCE_OF_A_TWIN = 0.05
 _MOST_ROWS_FOR_EACH_DISTINCT = 10
+_FEWEST_DISTINCT = 5
+# After this many columns, most tables have no two rows left that could be equal.
+_LOOKS = (4, 16)
 
 
 def fingerprints(data: Dataset) -> Array:
     """Equal for equal rows, target included, and almost surely different otherwise."""
     prints = np.zeros(data.rows, np.uint64)
-    for column in (*data.inputs, data.target):
+    for done, column in enumerate((*data.inputs, data.target)):
+        if done in _LOOKS and np.diff(np.sort(prints)).all():
+            break
         bits = np.nan_to_num(column.values + 0.0, nan=np.inf).astype(float).view(np.uint64)
         prints = (prints ^ bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
         prints ^= prints >> np.uint64(29)
@@ -39,7 +44,8 @@ def originals(data: Dataset) -> Array:
     """
     positions = np.arange(data.rows)
     _, firsts, kinds = np.unique(fingerprints(data), return_index=True, return_inverse=True)
-    if not data.rows / _MOST_ROWS_FOR_EACH_DISTINCT <= len(firsts) < data.rows:
+    fewest = max(data.rows / _MOST_ROWS_FOR_EACH_DISTINCT, _FEWEST_DISTINCT)
+    if not fewest <= len(firsts) < data.rows:
         return positions
     unlikely = _twins_by_chance(data.take(firsts)) < _CHANCE_OF_A_TWIN
     return np.where(unlikely[kinds], firsts[kinds], positions)

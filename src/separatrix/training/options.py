@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
+from sys import float_info
 from typing import Any, cast, get_args, get_type_hints
 
 import numpy as np
@@ -32,11 +33,22 @@ def _refuse(name: str, expected: str, found: object) -> InputError:
     return InputError(f"--{name.replace('_', '-')}: expected {expected}, found {found!r}")
 
 
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_finite(value: Any) -> bool:
+    if _is_whole(value):
+        return bool(abs(int(value)) <= float_info.max)
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
 def _checked_hidden(value: Any) -> tuple[int, ...]:
-    widths = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
-    if widths in ([], [0]):
+    widths = list(np.atleast_1d(np.asarray(value, object)))
+    whole = all(map(_is_whole, widths))
+    if whole and widths in ([], [0]):
         return (0,)
-    if not all(isinstance(width, Integral) and int(width) > 0 for width in widths):
+    if not whole or min(widths) < 1:
         raise _refuse("hidden", "widths of 1 or more, or a single 0 for no hidden layer", value)
     require_at_most(len(widths), MAX_LAYERS, "hidden layers")
     return tuple(map(int, widths))
@@ -51,14 +63,11 @@ def _checked(name: str, value: Any) -> Any:
             raise _refuse(name, "True or False", value)
         return bool(value)
     if name not in _RANGES:
-        if value not in get_args(kind):
+        if not isinstance(value, str) or value not in get_args(kind):
             raise _refuse(name, f"one of {', '.join(get_args(kind))}", value)
         return value
     words, allowed = _RANGES[name]
-    is_number = isinstance(value, Integral) or (
-        kind is float and isinstance(value, Real) and math.isfinite(value)
-    )
-    if not is_number or isinstance(value, bool) or not allowed(value):
+    if not (_is_whole(value) if kind is int else _is_finite(value)) or not allowed(value):
         raise _refuse(name, f"a {'whole ' * (kind is int)}number {words}", value)
     return kind(value)
 

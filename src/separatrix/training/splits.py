@@ -36,21 +36,21 @@ def deal(data: Dataset, rows: Array, parts: int, seed: int) -> Array:
     return dealt
 
 
+def deal_all(data: Dataset, parts: int, seed: int) -> Array:
+    """A part for every row. A copy goes where its original does, or it would give it away."""
+    distinct, copied = np.unique(originals(data), return_inverse=True)
+    return np.asarray(deal(data, distinct, parts, seed)[copied])
+
+
 def can_hold_out(data: Dataset) -> bool:
     return data.rows >= MIN_ROWS_TO_HOLD_OUT and not data.is_complete
 
 
 def make_splits(data: Dataset, seed: int = 0) -> tuple[Split, ...]:
-    """Five folds on a small table, one split on a large one, or all rows if none can be spared.
-
-    A copy of a row goes where its original does, so that it cannot give the answer away.
-    """
+    """Five folds on a small table, one split on a large one, or all rows if none can be spared."""
     if not can_hold_out(data):
         return (Split.whole(data),)
     rows = np.arange(data.rows)
-    distinct, copied = np.unique(originals(data), return_inverse=True)
-    if len(distinct) < 2 * FOLDS:
-        distinct = copied = rows
-    part = deal(data, distinct, max(FOLDS, data.rows // _MAX_HELD_OUT), seed)[copied]
+    part = deal_all(data, max(FOLDS, data.rows // _MAX_HELD_OUT), seed)
     folds = FOLDS if data.rows < MIN_ROWS_FOR_ONE_SPLIT else 1
     return tuple(Split(rows[part != fold], rows[part == fold]) for fold in range(folds))

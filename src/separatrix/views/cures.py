@@ -65,7 +65,7 @@ def cure_in_library_words(model: UserModel, before: Plan, after: Plan, data: Dat
 
 
 def _estimator(cure: _Cure, ours: bool, perceptron: bool) -> Iterator[str]:
-    recipe, scalings = cure.after.recipe, {"scale_inputs", "scale_target"}
+    scalings = {"scale_inputs", "scale_target"}
     replaced = perceptron and bool(cure.changed - scalings)
     wanted = cure.changed | (
         {*_OPTIMIZER, "hidden", "epochs", "batch_size", "l2"} if replaced else set()

@@ -65,8 +65,12 @@ def verdict_sentence(result: Diagnosis) -> str:
             return f"This network can {able}, but training {often} the weights."
         case "overfit":
             return "It does clearly worse on rows held out than on the rows it trained on."
+        case "overlap" if better:
+            same = better.plan.architecture == result.plan.architecture
+            other = "Another recipe" if same else str(better.plan.architecture)
+            return f"{other} gains {points}, which may be chance. More rows would settle it."
         case "overlap":
-            return f"A gap of {points} may be chance. More rows, or a --test file, would settle it."
+            return "Held-out rows do worse, but that may be chance. More rows would settle it."
         case "budget" | "nothing-fits" if result.interrupted:
             return "Ctrl-C came first. A whole run may settle it."
         case "budget":
