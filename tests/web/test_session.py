@@ -121,6 +121,13 @@ def test_each_class_of_a_small_table_gives_its_share_of_held_out_rows():
     assert np.bincount(points["value"], points["heldOut"]).tolist() == [3, 3]
 
 
+def test_a_copy_of_a_training_row_is_not_held_out():
+    inputs = np.tile(np.random.default_rng(0).normal(size=(50, 2)), (2, 1))
+    tab = Tab(given=sx.read(inputs, inputs[:, 0] > 0))
+    held_out = tab["scene"]["points"]["heldOut"]
+    assert (held_out[:50], sum(held_out)) == (held_out[50:], 30)
+
+
 def test_divergence_is_explained_and_its_remedy_works():
     tab = Tab("data=slope&activation=identity&optimizer=sgd&lr=10")
     tab.advance(20)

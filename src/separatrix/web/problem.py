@@ -7,7 +7,7 @@ import numpy as np
 
 from separatrix.core.dataset import Column, Dataset
 from separatrix.core.errors import InputError
-from separatrix.training.splits import Split, can_hold_out, deal
+from separatrix.training.splits import Split, can_hold_out, deal_all
 from separatrix.web import limits
 from separatrix.web.columns import telling_pair
 from separatrix.web.features import FEATURES
@@ -75,7 +75,7 @@ def _require_usable(inputs: Sequence[Column], target: Column) -> None:
 def _split(data: Dataset, settings: Settings) -> Split:
     """Every so many parts are held out, so that each class gives its share, however small."""
     rows = np.arange(data.rows)
-    held_out = deal(data, rows, 100, settings.shuffle) * settings.test % 100 < settings.test
+    held_out = deal_all(data, 100, settings.shuffle) * settings.test % 100 < settings.test
     return Split(rows[~held_out], rows[held_out])
 
 
