@@ -18,9 +18,10 @@ from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.core.progress import report_progress
 from separatrix.readers import numerals
-from separatrix.readers.layout import BLANK, Layout, fits, records
+from separatrix.readers.layout import Layout
 from separatrix.readers.limits import SizeLimits
 from separatrix.readers.options import DecimalMark
+from separatrix.readers.records import BLANK, fits, records
 from separatrix.readers.table import Notes
 
 PIECE_SIZE = 2**22
