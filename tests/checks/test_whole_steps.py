@@ -21,10 +21,19 @@ def test_a_difference_of_one_counts_at_any_size(size):
 
 
 @pytest.mark.parametrize(
-    "network", [unit([2**53, 1], 0), unit(["1/3", 1], 0), unit([1, 1], 0, "relu")]
+    "network", [unit([2**53, 1], 0), unit(["1/3", 1], 0), unit([1, 1], 0, "tanh")]
 )
 def test_other_networks_are_left_to_the_general_check(network):
     assert float_layers(network) is None
+
+
+def test_a_relu_that_grows_past_float32_is_read_in_float64():
+    hidden = Layer.exact([[2**12 + 1, 0], [0, 2**12]], [0, 0], "relu")
+    # On 11 the sum is (2^12 + 1)(1 - 2^12) + 2^24 - 2, which is -1.
+    last = Layer.exact([[1 - 2**12, 2**12]], [-2], "sigmoid")
+    layers = float_layers(Network((hidden, last)))
+    assert layers[1].weights.dtype == np.float64
+    assert computes_table(layers, table_of(all_rows(2), [0, 1, 0, 0]))
 
 
 def test_one_wrong_cell_in_a_large_table_is_seen_unless_it_is_a_dont_care():

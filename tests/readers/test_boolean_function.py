@@ -1,5 +1,6 @@
 import pytest
 
+import separatrix as sx
 from separatrix.core.errors import InputError
 from separatrix.readers.boolean_function import load_boolean_function
 
@@ -33,6 +34,12 @@ def test_outputs_as_people_spell_them(tmp_path, cells, bits, labels):
 def test_a_cell_that_may_be_a_typo_or_a_dont_care_is_refused(tmp_path, cells):
     with pytest.raises(InputError, match="column 'y': expected 0 or 1"):
         with_outputs(tmp_path, cells)
+
+
+def test_the_model_of_a_table_with_dont_cares_is_accepted_on_that_table(tmp_path):
+    with_outputs(tmp_path, "1 X 0 1")
+    path = tmp_path / "table.csv"
+    assert sx.verify(sx.synthesize(path).model, path).accepted
 
 
 def test_a_function_of_x_and_y_has_an_output_of_another_name():

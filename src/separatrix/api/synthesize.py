@@ -1,10 +1,12 @@
 """An exact network for a Boolean function."""
 
 import os
-from numbers import Integral, Real
+from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Unpack, get_args
 
 from separatrix.api.outputs import check_model_output
+from separatrix.api.switches import require_switches
 from separatrix.api.synthesis import Method, Synthesis, UnitKind
 from separatrix.core.budget import Budget
 from separatrix.core.errors import InputError
@@ -15,7 +17,12 @@ from separatrix.readers.options import DataOptions
 from separatrix.representation.linear.work import within
 from separatrix.representation.synthesis.activations import convert, is_right
 from separatrix.representation.synthesis.circuit import Circuit
-from separatrix.representation.synthesis.lookup import Learning, taught_lookup
+from separatrix.representation.synthesis.lookup import (
+    Learning,
+    learned_lookup,
+    lookup_circuit,
+    require_lookup_fits,
+)
 from separatrix.representation.synthesis.search import DEFAULT_WORK, Search
 
 _LOOKUP_BOUND_WORK = 200_000_000
@@ -58,41 +65,39 @@ def synthesize(
     >>> result.hidden_units, result.minimal
     (3, True)
     """
-    _check_keywords(method, activation, learn, budget, seed)
+    _check_keywords(method, activation, learn, seed)
     if out is not None:
         check_model_output(out, [data])
     spending = Budget(DEFAULT_WORK if method == "auto" else _LOOKUP_BOUND_WORK, budget)
     function = load_boolean_function(data, y, **options)
     table = function.table
+    if method == "lookup":
+        require_lookup_fits(table, learn)
     search = Search(table, spending, int(seed))
     learning: tuple[Learning, ...] = ()
     if method == "auto":
         circuit = search.run()
     else:
-        circuit, learning = taught_lookup(table, learn)
+        circuit, learning = learned_lookup(table) if learn else (lookup_circuit(table), ())
         with within(spending):
             search.raise_bound()
-    try:
-        network = _checked_network(circuit, table, activation)
-    except KeyboardInterrupt:
-        if spending.interrupted:
-            raise
-        # The first Ctrl-C must not cost the whole search, even if that had just ended.
-        spending.interrupt()
-        network = _checked_network(circuit, table, activation)
-    result = Synthesis(
-        function,
-        method,
-        activation,
-        network,
-        circuit,
-        search.best.bound,
-        learning,
-        spending.interrupted,
-    )
+    network = _despite_one_interrupt(lambda: _checked_network(circuit, table, activation), spending)
+    bound, interrupted = search.best.bound, spending.interrupted
+    result = Synthesis(function, method, activation, network, circuit, bound, learning, interrupted)
     if out is not None:
         result.save(out)
     return result
+
+
+def _despite_one_interrupt(check: Callable[[], Network], budget: Budget) -> Network:
+    """The first Ctrl-C must not cost the whole search, even if that has just ended."""
+    try:
+        return check()
+    except KeyboardInterrupt:
+        if budget.interrupted:
+            raise
+        budget.interrupt()
+    return check()
 
 
 def _checked_network(circuit: Circuit, table: TruthTable, activation: UnitKind) -> Network:
@@ -104,17 +109,12 @@ def _checked_network(circuit: Circuit, table: TruthTable, activation: UnitKind) 
     return network
 
 
-def _check_keywords(
-    method: Method, activation: UnitKind, learn: bool, budget: float | None, seed: int
-) -> None:
+def _check_keywords(method: Method, activation: UnitKind, learn: bool, seed: int) -> None:
     for flag, value, kind in (("--method", method, Method), ("--activation", activation, UnitKind)):
         if value not in get_args(kind):
             raise InputError.at(flag, expected=" or ".join(get_args(kind)), found=repr(value))
-    if learn not in (True, False):
-        raise InputError.at("learn", expected="True or False", found=repr(learn))
+    require_switches(learn=learn)
     if learn and method != "lookup":
         raise InputError("--learn trains the lookup network's outputs. Add --method lookup.")
-    if budget is not None and not isinstance(budget, Real):
-        raise InputError.at("--budget", expected="a number of seconds", found=repr(budget))
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError.at("--seed", expected="a whole number from 0", found=repr(seed))

@@ -65,7 +65,8 @@ def row_keys(bits: Array) -> Array:
         return np.ascontiguousarray(packed).view(f"V{packed.shape[1]}")[:, 0]
     words = np.zeros((len(bits), 8), np.uint8)
     words[:, : packed.shape[1]] = packed
-    return words.view(">u8")[:, 0] >> np.uint64(64 - bits.shape[1])
+    numbers: Array = words.view(">u8")[:, 0] >> np.uint64(64 - bits.shape[1])
+    return numbers
 
 
 def numbered_inputs(count: int) -> tuple[str, ...]:

@@ -62,6 +62,13 @@ def test_idle_inputs_do_not_count():
     assert least_width(table_of(rows, rows[:, [1, 5, 7, 11]].sum(axis=1) % 2)) == 4
 
 
+@pytest.mark.parametrize("table", [random_function(5, values=(0, 1, 0, 1, -1)), planted(5, 1)])
+def test_repeated_and_negated_outputs_do_not_count(table):
+    negation = np.where(table.outputs < 0, -1, 1 - table.outputs)
+    copies = table_of(table.inputs, np.tile(np.hstack([negation, table.outputs]), 20))
+    assert least_width(copies) == least_width(table)
+
+
 def threshold_functions(inputs):
     weights = np.array([*product(range(-3, 4), repeat=inputs + 1)])
     return np.unique(weights[:, :-1] @ all_rows(inputs).T + weights[:, -1:] >= 0, axis=0)

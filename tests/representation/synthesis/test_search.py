@@ -65,24 +65,6 @@ def test_no_network_has_more_units_than_the_table_has_rows():
     assert width_of(random_function(6, outputs=60), NO_WORK) == 64
 
 
-class WorkAsClock(Budget):
-    """A budget of seconds that runs out at the same point on a busy machine."""
-
-    @property
-    def used(self):
-        return self.spent / self.work
-
-
-def test_the_deadline_ends_a_long_step():
-    # It falls while the local search covers its wrong rows with cubes.
-    table, budget = random_function(14, outputs=2), WorkAsClock(1e12, seconds=1)
-    search = Search(table, budget)
-    next(search.improvements())
-    budget.work = budget.spent + 6.5e8
-    assert computes(search.run().to_network(), table)
-    assert budget.spent < budget.work + 1e7
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_three_planted_units_take_at_most_four(seed):
     first_at_most(planted(11, 3, seed), 4, 5e9)

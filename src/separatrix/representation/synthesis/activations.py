@@ -16,7 +16,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.exact import ExactMatrix
 from separatrix.core.network import Activation, Layer, Network
 from separatrix.core.truth_table import DONT_CARE, TruthTable
-from separatrix.representation.synthesis.circuit import Circuit, sums
+from separatrix.representation.synthesis.circuit import Circuit, blocks_for, sums
 
 RECTIFIERS = frozenset({"relu", "leaky-relu", "gelu"})
 
@@ -109,8 +109,8 @@ def steps(units: Array, points: Array, activation: Activation, gain: int) -> Sta
     gain = gain if activation == "gelu" else 1
     positions: dict[tuple[int, ...], int] = {}
     terms, constants = [], []
-    for signal, unit in enumerate(units):
-        constant, ramps = _as_ramps(unit.astype(object), points)
+    for signal, (unit, *ends) in enumerate(zip(units, *_ranges(units, points), strict=True)):
+        constant, ramps = _as_ramps(unit.astype(object), *ends)
         constants.append(constant)
         for ramp, sign in ramps:
             position = positions.setdefault(tuple(ramp), len(positions))
@@ -118,12 +118,18 @@ def steps(units: Array, points: Array, activation: Activation, gain: int) -> Sta
     return Stage(gain * np.array(list(positions), object), terms, np.array(constants, object))
 
 
-def _as_ramps(unit: Array, points: Array) -> tuple[int, list[tuple[Array, int]]]:
+def _ranges(units: Array, points: Array) -> tuple[Array, Array]:
+    """Each unit's least and greatest z."""
+    blocks = (sums(points[rows], units) for rows in blocks_for(points, units))
+    lows, highs = zip(*((z.min(axis=0), z.max(axis=0)) for z in blocks), strict=True)
+    return np.min(lows, axis=0), np.max(highs, axis=0)
+
+
+def _as_ramps(unit: Array, low: float, high: float) -> tuple[int, list[tuple[Array, int]]]:
     """A step as a constant and signed ReLUs. At either end of z's range, one ReLU is enough."""
-    z = sums(points, unit)
-    if (z <= 0).all():
+    if high <= 0:
         return 0, [(shifted(unit, 1), 1)]
-    if (z >= -1).all():
+    if low >= -1:
         return 1, [(-unit, -1)]
     return 0, [(shifted(unit, 1), 1), (unit, -1)]
 

@@ -1,5 +1,6 @@
 """Step units with integer weights. A unit is a row of weights, with its bias last."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,6 +16,7 @@ from separatrix.representation.separability import decide_separability
 
 _LARGEST_WEIGHTS_TO_TRY = (*range(1, 16), *range(16, 64, 4), *range(64, 257, 16))
 _TIGHTEST_ROWS = 256
+_BLOCK_CELLS = 2**20
 # Floats add integers below this without error, in any order.
 _EXACT_IN_FLOATS = 2**53
 
@@ -43,14 +45,8 @@ class Circuit:
 
     def to_network(self) -> Network:
         # A wide circuit has millions of weights, and few different ones.
-        layers = map(np.frompyfunc(cache(to_fraction), 1, 1), self.layers)
+        layers = map(np.vectorize(cache(to_fraction), otypes=[object]), self.layers)
         return Network(tuple(Layer(units[:, :-1], units[:, -1], "step") for units in layers))
-
-    def reading(self, positions: Array, inputs: int) -> "Circuit":
-        """The same circuit, with its inputs at these positions among more."""
-        first = np.zeros((len(self.layers[0]), inputs + 1), self.layers[0].dtype)
-        first[:, [*positions, -1]] = self.layers[0]
-        return Circuit(first, self.outputs) if self.width else Circuit.direct(first)
 
 
 def sums(points: Array, units: Array) -> Array:
@@ -66,9 +62,14 @@ def firing(points: Array, units: Array) -> Array:
     return fired
 
 
+def blocks_for(points: Array, units: Array) -> Iterator[slice]:
+    """Few enough points to hold every unit's z, and enough to pay for converting the weights."""
+    return row_blocks(len(points), len(units), _BLOCK_CELLS)
+
+
 def output_sums(points: Array, hidden: Array, outputs: Array) -> Array:
     """The outputs' z (points, outputs), without holding every hidden pattern at once."""
-    blocks = row_blocks(len(points), len(hidden) // 16)
+    blocks = blocks_for(points, hidden)
     return np.concatenate([sums(firing(points[rows], hidden), outputs) for rows in blocks])
 
 

@@ -54,7 +54,7 @@ class Cubes:
     def patched(self, hidden: Array, outputs: Array) -> Circuit | None:
         """These units, and cubes that overrule them where they are wrong. None if too many."""
         self._spend(len(self._table.inputs) * (hidden.size + outputs.size) / 4)
-        reads = outputs[:, :-1].any(axis=1)
+        reads = np.count_nonzero(outputs[:, :-1], axis=1) > 0
         scores = iter(output_sums(self._table.inputs, hidden, outputs[reads]).T)
         biases = outputs[:, -1].copy()
         try:

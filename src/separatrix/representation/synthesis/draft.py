@@ -69,7 +69,10 @@ class Draft:
             )
             self.spend(made * work + _CALL_WORK)
             sweeps -= made
-            if not mistakes if self.rows.is_whole else self._take_in_wrong_rows(bool(mistakes)):
+            if mistakes and self.rows.is_whole:
+                continue
+            # Sweeps update their scores in place, and rounding adds up: so only a fresh pass tells.
+            if self._take_in_wrong_rows(bool(mistakes)):
                 return True
         return False
 

@@ -24,6 +24,13 @@ class Learning:
     epochs: int
 
 
+def require_lookup_fits(table: TruthTable, learn: bool) -> None:
+    rows = len(table.inputs)
+    require_at_most(rows, MAX_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto.")
+    if learn:
+        require_at_most(rows, MAX_LEARNED_ROWS, "rows for --learn")
+
+
 def lookup_circuit(table: TruthTable) -> Circuit:
     """On 0/1 inputs.
 
@@ -37,14 +44,8 @@ def lookup_circuit(table: TruthTable) -> Circuit:
     return Circuit(hidden, np.column_stack([wanted, np.full(len(wanted), -1)]))
 
 
-def taught_lookup(table: TruthTable, learn: bool) -> tuple[Circuit, tuple[Learning, ...]]:
-    """The lookup network to show. With `learn`, the perceptron rule finds its output weights."""
-    require_at_most(
-        len(table.inputs), MAX_LOOKUP_ROWS, "rows for a lookup network", "Use --method auto."
-    )
-    if not learn:
-        return lookup_circuit(table), ()
-    require_at_most(len(table.inputs), MAX_LEARNED_ROWS, "rows for --learn")
+def learned_lookup(table: TruthTable) -> tuple[Circuit, tuple[Learning, ...]]:
+    """The same hidden units, with output weights that the perceptron rule learns from zero."""
     units, runs = zip(*map(_learn, table.outputs.T), strict=True)
     return Circuit(lookup_circuit(table).hidden, np.array(units)), runs
 

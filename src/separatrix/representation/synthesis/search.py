@@ -18,7 +18,7 @@ from separatrix.representation.synthesis.circuit import Circuit
 from separatrix.representation.synthesis.cubes import most_cubes
 from separatrix.representation.synthesis.deadline import deadline, spend_in_time
 from separatrix.representation.synthesis.least_width import raise_bound
-from separatrix.representation.synthesis.reduction import essential_part
+from separatrix.representation.synthesis.reduction import Reduction
 from separatrix.representation.synthesis.start import first_circuit, single_units
 from separatrix.representation.synthesis.tidying import tidied
 
@@ -50,11 +50,12 @@ class Search:
     def __init__(self, table: TruthTable, budget: Budget, seed: int = 0) -> None:
         require_at_most(table.inputs.shape[1], MAX_INPUTS, "inputs to synthesize for")
         require_at_most(table.outputs.size, MAX_OUTPUT_CELLS, "rows times outputs to synthesize")
-        self._inputs, self._budget, self._seed = table.inputs.shape[1], budget, seed
-        self._table, self._kept = essential_part(table)
+        self._budget, self._seed, self._reduction = budget, seed, Reduction(table)
+        self._table = self._reduction.table
         self._most = most_cubes(self._table)
-        self._is_tiny = len(self._kept) <= ALWAYS_LEAST_INPUTS and table.outputs.shape[1] == 1
-        self._is_provable = len(self._kept) <= OFTEN_LEAST_INPUTS and table.outputs.shape[1] == 1
+        inputs, has_one_output = len(self._table.input_names), len(self._table.output_names) == 1
+        self._is_tiny = has_one_output and inputs <= ALWAYS_LEAST_INPUTS
+        self._is_provable = has_one_output and inputs <= OFTEN_LEAST_INPUTS
         self._singles = single_units(self._table, budget)
         inseparable = [output for output, unit in enumerate(self._singles) if unit is None]
         if inseparable:
@@ -64,14 +65,14 @@ class Search:
 
     @property
     def circuit(self) -> Circuit:
-        """The best so far, on all of the table's inputs."""
+        """The best so far, with all of the table's inputs and outputs."""
         if self.best.circuit is None:
             raise LimitError(
                 f"{self._table.name}: within its budget, the search found no network under the"
                 f" limit of {self._most:,} hidden units for a table of this size."
                 " A larger --budget may find one."
             )
-        return self.best.circuit.reading(self._kept, self._inputs)
+        return self._reduction.restored(self.best.circuit)
 
     def run(self) -> Circuit:
         """The narrowest circuit that the budget buys, with small weights. Ctrl-C keeps the best."""
