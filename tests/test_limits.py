@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import random
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import pytest
 
 PROGRAM = """
 import contextlib, io, json, resource, sys
-import numpy as np
+import numpy as np, scipy.sparse as sp
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
 import separatrix as sx
 from separatrix.cli.app import main
@@ -30,7 +31,14 @@ def message(case):
 
 print(json.dumps([message(case) for case in json.load(sys.stdin)]))
 """
+WIDE = {"weights": [[1]] * 3000, "biases": [0] * 3000, "activation": "relu"}
+LAST = {"weights": [1] * 3000, "bias": 0, "activation": "step"}
 FILES = {
+    "wide.json": json.dumps({"layers": [WIDE, LAST]}),
+    "covered.pla": ".i 20\n.o 100\n" + ("-" * 20 + " " + "1" * 100 + "\n") * 50,
+    "cells.pla": ".i 20\n.o 200\n",
+    "outputs.pla": ".i 20\n.o 17\n",
+    "cubes.truth": "".join(f"{random.Random(i).getrandbits(2**15):032768b}\n" for i in range(5)),
     "exponent.csv": "a,y\n1e999999999,0\n2,1\n",
     "digits.csv": f"a,y\n0.{'1' * 5000},0\n2,1\n",
     "categories.csv": "a,y\n" + "".join(f"k{i % 10_001},{i % 2}\n" for i in range(60_000)),
@@ -62,6 +70,12 @@ CASES = [
     (["synthesize", "dashes.pla"], "20"),
     (["synthesize", "columns.pla"], "100,000"),
     (["synthesize", "sample.pla"], "2,048"),
+    (["synthesize", "covered.pla"], "4,294,967,296"),
+    (["synthesize", "cells.pla"], "134,217,728"),
+    (["synthesize", "outputs.pla"], "16,777,216"),
+    (["synthesize", "cubes.truth", "--budget", "0.1"], "16,384"),
+    (["separate", "stray.xlsx"], "100,000,000"),
+    ("sx.MLPClassifier((10**5, 10**5)).fit([[0], [1]], [0, 1])", "50,000,000"),
     (["diagnose", "xor", "--hidden", "99999", "99999"], "50,000,000"),
     (["diagnose", "xor", "--hidden", *["2"] * 201], "200"),
     (["diagnose", "xor", "--epochs", "99999999999"], "10,000,000"),
@@ -74,6 +88,11 @@ CASES = [
     ("sx.trace(np.eye(2500), np.arange(2500) % 2)", "5,000,000"),
     ("sx.polygon_network([(i, i * i) for i in range(1001)])", "1,000"),
     ("sx.sawtooth(60)", "16"),
+    ("sx.separate(*rows(10_001, 10_001))", "10,000"),
+    ("sx.separate(sp.coo_array((3, 10**9)), [0, 1, 0])", "5,000,000"),
+    ("sx.separate(sp.eye(20_000), np.arange(20_000) % 2, margin=True)", "100,000,000"),
+    ("sx.approximate(max, [(0, 1)] * 5)", "4"),
+    ("sx.learned_features('wide.json', np.ones(70_000), np.arange(70_000) % 2)", "200,000,000"),
 ]
 
 
@@ -85,6 +104,9 @@ def test_every_refusal_is_quick_and_names_its_limit(tmp_path):
     for name in ("huge.csv", "huge.json"):  # Holes, which take no room on disk.
         (tmp_path / name).touch()
         os.truncate(tmp_path / name, 5 * 2**30 if name == "huge.csv" else 3 * 2**30)
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "stray.xlsx")
     few_threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
     run = subprocess.run(
         [sys.executable, "-c", PROGRAM],

@@ -264,3 +264,10 @@ def test_two_columns_of_other_labels_are_not_taken_for_indicators():
 def test_a_stream_with_another_number_of_targets_is_refused():
     with pytest.raises(ValueError, match=r"5-100-2 network.*5-100-3"):
         sx.MLPRegressor().partial_fit(X, X[:, :2]).partial_fit(X, X[:, :3])
+
+
+def test_one_class_makes_no_model_file():
+    fitted = MLPClassifier((2,), max_iter=200).partial_fit([[0], [1]], [7, 7], classes=[7])
+    assert fitted.predict([[5]]).tolist() == [7]
+    with pytest.raises(ValueError, match="two classes or more"):
+        fitted.to_model()

@@ -105,6 +105,8 @@ class MLPClassifier(ClassifierMixin, MLP):  # type: ignore[misc]
         if self._multilabel:
             names = numbered_outputs(len(self.classes_))
             return self._model(network, [ClassTarget(name, (0, 1)) for name in names])
+        if len(self.classes_) < 2:
+            raise InputError.at("to_model", expected="two classes or more", found="one")
         return self._model(network, [ClassTarget("y", tuple(self.classes_.tolist()))])
 
     def _rows(self, X: Any, y: Any, weights: Array | None, *, fresh: bool, stream: bool) -> Rows:
