@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.problems import Problem, draw_problem, draw_recipe
 
 HURTS = 0.08
-DRAWS_FOR_ONE_CHOICE_OF_FAULTS = 30
+# Some faults seldom hurt, and some cannot go together.
+DRAWS_FOR_ONE_FAULT, DRAWS_FOR_SEVERAL = 300, 30
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,9 @@ def _dead_relus(problem, recipe, random):
 
 
 def _unlucky_seeds(problem, recipe, random):
+    """Just enough units to draw the shape."""
+    if not problem.description.startswith(("ring", "saddle")):
+        return None
     fault = {"hidden": (int(random.integers(3, 6)),)}
     longer = {"epochs": 4 * recipe["epochs"]}
     stand_ins = (longer | {"optimizer": "adam", "lr": 0.02},)
@@ -246,6 +250,6 @@ def draw_case(seed):
     ][seed % 8]
     while True:
         names = [str(name) for name in random.permutation(list(pool))[:count]]
-        for _ in range(DRAWS_FOR_ONE_CHOICE_OF_FAULTS):
+        for _ in range(DRAWS_FOR_SEVERAL if count > 1 else DRAWS_FOR_ONE_FAULT):
             if case := _draw(random, verdict, names):
                 return case

@@ -12,3 +12,8 @@ def test_choosing_among_coin_flips_does_not_flatter_the_score():
 def test_a_candidate_that_is_really_better_is_chosen():
     good = np.tile([1, 1, 1, 0, 1, 1, 1], 20)
     assert (chosen_rows([1 - good, good]) == good).all()
+
+
+def test_one_score_can_choose_while_another_is_reported():
+    low, high = np.zeros(30), np.ones(30)
+    assert (chosen_rows([low, high], reported=[high, high / 2]) == 0.5).all()

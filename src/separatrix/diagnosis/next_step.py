@@ -44,7 +44,9 @@ def _best_on_held_out(judge: Judge, trials: Sequence[Trial]) -> NextStep:
 
     rows = [trial.expected_rows for trial in ordered]
     trial = ordered[choose(np.mean(rows, axis=1))]
-    return NextStep(trial.changes, trial.plan, Estimate.of(chosen_rows(rows, choose)))
+    # All seeds choose, but the promise is about the typical one, as a diagnosis of it will be.
+    promised = chosen_rows(rows, choose, [trial.typical_rows for trial in ordered])
+    return NextStep(trial.changes, trial.plan, Estimate.of(promised))
 
 
 def _surest(trials: Sequence[Trial]) -> Trial:
@@ -85,7 +87,7 @@ def _step_that_fits_more(lab: Lab, judge: Judge, trials: Sequence[Trial]) -> Nex
         return None
     first = _best_on_held_out(judge, candidates)
     # Reliability is worth a little of the score, and no more.
-    enough = max(trial.expected_rows.mean() for trial in candidates) - judge.matter
+    enough = max(trial.expected_rows.mean() for trial in candidates) - judge.matter / 2
     while any(trial.expected_rows.mean() >= enough for trial in candidates):
         step = _best_on_held_out(judge, candidates)
         if _is_reliable(lab, step):
@@ -100,9 +102,7 @@ def _step_that_generalizes(judge: Judge, trials: Sequence[Trial]) -> NextStep | 
     ceiling = judge.train_score + judge.matter if overfits else np.inf
     candidates = [trial for trial in trials if trial.train_score < ceiling]
     step = _best_on_held_out(judge, candidates or trials)
-    to_beat = max(
-        judge.user.expected_rows.mean(), judge.user.test_score, majority_share(judge.data)
-    )
+    to_beat = max(judge.user.typical_rows.mean(), majority_share(judge.data))
     helps = step.score is not None and step.score.value > to_beat + judge.matter / 2
     return step if step.changes and helps else None
 

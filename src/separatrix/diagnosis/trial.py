@@ -135,17 +135,24 @@ class Estimate:
         return self.value - 2 * self.error, self.value + 2 * self.error
 
 
-def chosen_rows(candidates: Sequence[Array], choose: Callable[[Array], Any] = np.argmax) -> Array:
+def chosen_rows(
+    candidates: Sequence[Array],
+    choose: Callable[[Array], Any] = np.argmax,
+    reported: Sequence[Array] | None = None,
+) -> Array:
     """Each row's score under the candidate that the other rows choose, from their mean scores.
 
     The best of several scores flatters itself. These do not, as no row helps to choose its own.
+    `reported` are other scores of the same candidates, to give in place of those that choose.
     """
     scores = np.array(candidates, float)
+    given = scores if reported is None else np.array(reported, float)
     count = scores.shape[1]
     if count < _CHOICE_PARTS:
-        return np.asarray(scores[choose(scores.mean(axis=1))])
+        return np.asarray(given[choose(scores.mean(axis=1))])
     rows, totals = np.empty(count), scores.sum(axis=1)
     for part in range(_CHOICE_PARTS):
-        own = scores[:, part::_CHOICE_PARTS]
-        rows[part::_CHOICE_PARTS] = own[choose((totals - own.sum(axis=1)) / (count - own.shape[1]))]
+        own = slice(part, None, _CHOICE_PARTS)
+        others = (totals - scores[:, own].sum(axis=1)) / (count - len(rows[own]))
+        rows[own] = given[choose(others), own]
     return rows

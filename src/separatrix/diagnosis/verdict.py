@@ -109,6 +109,10 @@ class Judge:
         return max(float(self.seed_scores.max()), self.train_score, *others)
 
     @cached_property
+    def _tenth_percentile(self) -> float:
+        return float(np.quantile(self.seed_scores, 1 - RELIABLE_SHARE, method="lower"))
+
+    @cached_property
     def own_goal(self) -> float:
         """The training score from which a seed counts as doing as well as the best of its recipe.
 
@@ -119,8 +123,10 @@ class Judge:
         if not self.user.holds_out or (scores >= goal).mean() >= RELIABLE_SHARE:
             return goal
         goal, held_out = self.reach(self.user, best), self.given.seeds.test_scores
-        near, tenth = scores >= goal, float(np.quantile(scores, 1 - RELIABLE_SHARE, method="lower"))
-        lost = held_out[near].mean() - np.fmax(held_out[scores <= tenth], FLOOR).mean()
+        near, tenth = scores >= goal, self._tenth_percentile
+        # The worst tenth fail in any case, so it is the worst of the others that would be let off.
+        pardoned = (scores >= tenth) & (scores <= np.quantile(scores, 0.15, method="higher"))
+        lost = held_out[near].mean() - np.fmax(held_out[pardoned], FLOOR).mean()
         harmless = lost <= success_tolerance(float(held_out[near].mean()), self.data)
         return min(goal, tenth) if harmless and best - tenth < _FAR_BETTER * self.matter else goal
 
@@ -137,8 +143,11 @@ class Judge:
     def cure_goal(self) -> float:
         """The training score from which a change counts as having closed the gap."""
         better = self.decision.better
-        if better is None or self.data.is_complete:
+        if self.data.is_complete:
             return self.success_goal
+        if better is None:  # The gap lies between the unlucky seeds and the others.
+            unlucky = min(max(self._tenth_percentile, FLOOR), self.success_goal)
+            return unlucky + _CLOSED * (self.success_goal - unlucky)
         # Climbing from an overflow to a constant guess is no part of the way to a real fit.
         start = max(self.train_score, 0.0 if better.train_score > 0.2 else FLOOR)
         level = max(self.reach(better, better.train_score), (start + better.train_score) / 2)
