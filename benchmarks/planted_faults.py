@@ -1,8 +1,9 @@
 """Tables and recipes whose diagnosis is known by construction.
 
 A case starts from a healthy recipe, and then has its faults planted. A large fresh sample, which
-the diagnosis never sees, confirms that the healthy recipe is near the noise ceiling and that each
-fault hurts by itself. A draw that fails this is thrown away before anything is diagnosed.
+the diagnosis never sees, confirms that the healthy recipe is near the noise ceiling and that the
+faults hurt, each by itself and all together. A draw that fails this is thrown away before anything
+is diagnosed.
 """
 
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ class Plant:
 
     setting     what the fault needs in order to bite. The healthy recipe has it too.
     stand_ins   changes that must not cure the fault, or they could as well be called the cause
+    claims      settings that no other fault may touch, as a change there could cancel this one
     some_seeds  it leaves the best seed healthy, and hurts at least a quarter of the others
     """
 
@@ -29,6 +31,7 @@ class Plant:
     table: dict = field(default_factory=dict)
     setting: dict = field(default_factory=dict)
     stand_ins: tuple = ()
+    claims: tuple = ()
     some_seeds: bool = False
 
 
@@ -63,10 +66,6 @@ def _exploding_gradients(problem, recipe, random):
     return Plant({"init": "he"}, setting=deep | short)
 
 
-def _sgd(recipe):
-    return {"optimizer": "sgd", "lr": recipe["lr"] if recipe["optimizer"] == "sgd" else 0.03}
-
-
 def _dead_relus(problem, recipe, random):
     """In a narrow stack, a whole layer is often off for every row."""
     if not problem.description.startswith("plane"):
@@ -92,9 +91,9 @@ def _poor_optimizer(problem, recipe, random):
     return Plant(fault, setting=setting | {"l2": 0.0}, stand_ins=({"lr": 1.0}, {"lr": 3.0}))
 
 
-def _poor_batch_size(problem, recipe, random):
-    """One update an epoch. The epochs are claimed too, as more of them would stand in."""
-    return Plant({"batch_size": problem.rows, "epochs": recipe["epochs"]})
+def _too_much_momentum(problem, recipe, random):
+    sgd = {"optimizer": "sgd", "lr": recipe["lr"] if recipe["optimizer"] == "sgd" else 0.03}
+    return Plant({"momentum": 0.9999}, setting=sgd, claims=("lr",))
 
 
 def _poor_loss(problem, recipe, random):
@@ -118,11 +117,11 @@ COMMON_FAULTS = {
     "symmetric (zero) start": lambda p, r, rng: Plant({"init": "zeros"}),
     "too much weight decay": lambda p, r, rng: Plant({"l2": 10 ** rng.uniform(-1, 1)}),
     "too much dropout": lambda p, r, rng: Plant({"dropout": rng.uniform(0.8, 0.95)}),
-    "too much momentum": lambda p, r, rng: Plant({"momentum": 0.9999}, setting=_sgd(r)),
+    "too much momentum": _too_much_momentum,
     "unscaled inputs": _unscaled_inputs,
     "unscaled target": _unscaled_target,
     "vanishing gradients": _vanishing_gradients,
-    "poor batch size": _poor_batch_size,
+    "poor batch size": lambda p, r, rng: Plant({"batch_size": p.rows}, claims=("epochs", "lr")),
     "poor loss": _poor_loss,
 }
 # These need a network of their own, and are planted alone.
@@ -169,8 +168,8 @@ def _planted(problem, recipe, plants):
 
 
 def _clash(plants):
-    """Whether one fault would overwrite another."""
-    keys = [key for plant in plants for key in plant.fault]
+    """Whether one fault would overwrite or cancel another."""
+    keys = [key for plant in plants for key in (*plant.fault, *plant.claims)]
     return len(set(keys)) < len(keys)
 
 
@@ -231,6 +230,8 @@ def _draw(random, verdict, names):
     ):
         return None
     faulty, options = _planted(problem, recipe, plants)
+    if len(plants) > 1 and faulty.fresh_score(options) > score - HURTS:
+        return None
     return Case(verdict, faulty, recipe, options, tuple(names))
 
 
