@@ -179,11 +179,13 @@ def _is_healthy(problem, trained):
     return near_ceiling and train - fresh <= 0.035
 
 
-def _hurts(plant, problem, recipe, healthy_score):
+def _hurts(plant, problem, recipe, healthy_score, verdict):
+    """A lack of capacity has to hurt even the best seed."""
+    share = 1.0 if verdict == "capacity" else 0.25 if plant.some_seeds else 0.5
     problem, recipe = _planted(problem, recipe, [plant])
     for stand_in in ({}, *plant.stand_ins):
         scores = problem.fit(recipe | stand_in, range(500, 508)).test_scores
-        if np.quantile(scores, 0.25 if plant.some_seeds else 0.5) > healthy_score - HURTS:
+        if np.quantile(scores, share) > healthy_score - HURTS:
             return False
         if plant.some_seeds and not stand_in and scores.max() < healthy_score - 0.02:
             return False
@@ -226,7 +228,7 @@ def _draw(random, verdict, names):
     trained = problem.fit(recipe)
     score = np.median(trained.test_scores)
     if not _is_healthy(problem, trained) or not all(
-        _hurts(plant, problem, recipe, score) for plant in plants
+        _hurts(plant, problem, recipe, score, verdict) for plant in plants
     ):
         return None
     faulty, options = _planted(problem, recipe, plants)
