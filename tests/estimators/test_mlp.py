@@ -267,7 +267,7 @@ def test_a_stream_with_another_number_of_targets_is_refused():
 
 
 def test_one_class_makes_no_model_file():
-    fitted = MLPClassifier((2,), max_iter=200).partial_fit([[0], [1]], [7, 7], classes=[7])
+    fitted = sx.MLPClassifier((2,)).partial_fit([[0], [1]], [7, 7], classes=[7])
     assert fitted.predict([[5]]).tolist() == [7]
     with pytest.raises(ValueError, match="two classes or more"):
         fitted.to_model()
