@@ -62,6 +62,7 @@ FORMS = {
     "bars": CLEAN.replace(",", "|"),
     "blanks": CLEAN.replace(",,", ",?,").replace(",", "  \t"),
     "one blank": CLEAN.replace(",,", ",?,").replace(",", " "),
+    "blanks and an empty cell": CLEAN.replace(",,", ',"",').replace(",", " "),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "cp1252": CLEAN.encode("cp1252"),

@@ -34,6 +34,11 @@ def look_like_dates(text: pl.Series) -> pl.Series:
     return pl.select(pl.any_horizontal(text.str.contains(p) for p in _patterns("dmy"))).to_series()
 
 
+def possible_orders(text: pl.Series) -> list[DateOrder]:
+    """Both, unless no cell could tell them apart."""
+    return ["dmy", "mdy"] if text.str.contains(_patterns("dmy")[-1]).any() else ["dmy"]
+
+
 def seconds_since_1970(text: pl.Series, order: DateOrder) -> Array:
     """NaN where a cell is no date. `order` settles 01/02/2024. A time with no zone is UTC."""
     readings = [

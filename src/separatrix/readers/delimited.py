@@ -5,6 +5,7 @@ Columns of plain numbers go straight to floats, so that only the others are ever
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -13,14 +14,16 @@ from separatrix.core.arrays import Array
 from separatrix.core.progress import report_progress
 from separatrix.readers import numerals
 from separatrix.readers.array_cells import CheckedFloats
-from separatrix.readers.grid import Piece
+from separatrix.readers.grid import on_all_cores
 from separatrix.readers.labels import without_guard
 from separatrix.readers.layout import Layout
 from separatrix.readers.options import DataOptions, DecimalMark
+from separatrix.readers.piece import Piece
 from separatrix.readers.table import Cells, Notes, Table, distinct_names
 from separatrix.readers.text_cells import TextCells
 
 _CELLS_THAT_SHOW_THE_MARK = 200_000
+_FIRST_COLUMNS = 200
 
 
 def typed_table(
@@ -33,7 +36,7 @@ def typed_table(
     numbers = _plain_columns(name, pieces, rows, _maybe_plain(layout), mark)
     others = [j for j in range(layout.width) if j not in numbers]
     if others:
-        frames = (piece.cells(others) for piece in pieces)
+        frames = on_all_cores(lambda piece: piece.cells(others), pieces)
         texts = pl.concat(frames, rechunk=True).select(pl.all().str.strip_chars())
     dates, keep_case = options.get("dates"), options.get("keep_case") or False
     columns: list[Cells] = [
@@ -47,7 +50,9 @@ def typed_table(
 
 def _decimal_mark(name: str, layout: Layout, piece: Piece, notes: Notes) -> DecimalMark:
     """The first rows usually leave no doubt. Otherwise a whole piece is asked."""
-    first_cells = pl.Series([cell for row in layout.sample for cell in row], dtype=pl.String)
+    first_cells = pl.Series(
+        [cell for row in layout.sample for cell in row[:_FIRST_COLUMNS]], dtype=pl.String
+    )
     mark = numerals.evident_mark(first_cells)
     if mark is None:
         cells = piece.stacked(range(layout.width))
@@ -71,15 +76,20 @@ def _plain_columns(
 ) -> dict[int, Array]:
     """Those of `columns` whose every cell is a gap, or a number that its float gives back."""
     values = {j: np.empty(rows) for j in columns}
-    start = 0
-    for piece in pieces:
-        report_progress(f"Reading {name}: the numbers of {start:,} of {rows:,} rows")
-        parts = dict(_plain_parts(piece, list(values), mark))
-        values = {j: column for j, column in values.items() if j in parts}
-        for j, column in values.items():
-            column[start : start + piece.rows] = parts[j]
-        start += piece.rows
-    return values
+    starts = list(accumulate((piece.rows for piece in pieces), initial=0))
+    ruled_out: set[int] = set()
+
+    def fill(index: int) -> int:
+        wanted = [j for j in columns if j not in ruled_out]
+        parts = dict(_plain_parts(pieces[index], wanted, mark))
+        ruled_out.update(set(wanted) - set(parts))
+        for j, part in parts.items():
+            values[j][starts[index] : starts[index + 1]] = part
+        return starts[index + 1]
+
+    for done in on_all_cores(fill, range(len(pieces))):
+        report_progress(f"Reading {name}: the numbers of {done:,} of {rows:,} rows")
+    return {j: column for j, column in values.items() if j not in ruled_out}
 
 
 def _plain_parts(

@@ -11,6 +11,7 @@ from separatrix.readers.table import Notes
 _DELIMITERS = ("\t", ";", "|", ",", BLANK)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "blank": BLANK, "space": BLANK, "semicolon": ";"}
 _CLOSE_CALL = 0.75
+_JUDGED_COLUMNS = 100
 # Another delimiter, an opening quote, a comma that no blank follows, or two numbers side by side.
 _UNCUT = re.compile(r'[\t;|]| "|,(?! )|^[-+]?[\d.]+%? +[-+]?[\d.]+( |$)')
 _UNIT = r"[^\w,;|\t]*([A-Z]{3} ?)?"
@@ -49,8 +50,9 @@ def _rank(delimiter: str, sample: list[Record]) -> tuple[float, bool, float]:
     share = usual_length(sample)[1]
     if share < 1 / 3:
         return (0 if delimiter == BLANK else share), delimiter != BLANK, 0
-    uncut = sum(any(map(_looks_uncut, record.cells)) for record in sample) / len(sample)
-    cells = [cell for record in sample for cell in record.cells]
+    rows = [record.cells[:_JUDGED_COLUMNS] for record in sample]
+    uncut = sum(any(map(_looks_uncut, row)) for row in rows) / len(rows)
+    cells = [cell for row in rows for cell in row]
     return share * (2 - uncut), delimiter != BLANK, sum(map(is_value, cells)) / len(cells)
 
 

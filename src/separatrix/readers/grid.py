@@ -6,141 +6,54 @@ the csv module first, which takes several times as long.
 
 import csv
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
-import numpy as np
 import polars as pl
 
-from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
 from separatrix.core.progress import report_progress
-from separatrix.readers import numerals
 from separatrix.readers.layout import Layout
 from separatrix.readers.limits import SizeLimits
-from separatrix.readers.options import DecimalMark
+from separatrix.readers.piece import Lines, Piece
 from separatrix.readers.records import BLANK, fits, records
 from separatrix.readers.table import Notes
 
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
+
 PIECE_SIZE = 2**22
-
-_NEWLINE, _QUOTE = b'\n"'
-_SWAP_MARKS = bytes.maketrans(b",.", b".,")
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """UTF-8 lines of equally many cells, after an empty line.
-
-    That line keeps Polars from taking a first cell such as x^ for the mark of a compressed file.
-    `short` says for each column whether a float gives back any number that its cells can hold.
-    """
-
-    content: bytes
-    delimiter: str
-    rows: int
-    short: Array
-
-    def cells(self, columns: Sequence[int]) -> pl.DataFrame:
-        return self._read(self.content, self.delimiter, columns, pl.String)
-
-    def stacked(self, columns: Sequence[int]) -> pl.Series:
-        """One column after another, so that the cost of a step does not grow with their number."""
-        return pl.concat(self.cells(columns).get_columns(), rechunk=True).str.strip_chars()
-
-    def floats(self, columns: Sequence[int], mark: DecimalMark) -> Array | None:
-        """(columns, rows), or None unless each cell is a gap or a plain, finite number."""
-        content, delimiter = self.content, self.delimiter
-        if mark == "comma":  # Polars' own option would read 1.234 as a decimal too.
-            content, delimiter = content.translate(_SWAP_MARKS), delimiter.translate(_SWAP_MARKS)
-        try:
-            frame = self._read(content, delimiter, columns, pl.Float64, null_values=numerals.GAPS)
-        except pl.exceptions.ComputeError:
-            return None
-        floats = frame.to_numpy().T
-        gaps = sum(frame.null_count().row(0))
-        return floats if np.count_nonzero(np.isfinite(floats)) + gaps == floats.size else None
-
-    def _read(
-        self, content: bytes, delimiter: str, columns: Sequence[int], kind: Any, **options: Any
-    ) -> pl.DataFrame:
-        schema = {str(j): kind for j in range(len(self.short))}
-        scan = pl.scan_csv(
-            content, has_header=False, separator=delimiter, skip_lines=1, schema=schema, **options
-        )
-        return scan.select(str(j) for j in columns).collect()
+# Each piece costs Polars some time for each column, so a wider table gets larger pieces.
+_USUAL_WIDTH, _MAX_GROWTH = 250, 16
 
 
-class _Lines:
-    """Where cells end in some whole lines, found without a step in Python for each."""
-
-    def __init__(self, text: str, layout: Layout) -> None:
-        self._delimiter, self._width = layout.delimiter, layout.width
-        self._content = b"".join((b"\n", text.encode(), b"" if text.endswith("\n") else b"\n"))
-        self._bytes = np.frombuffer(self._content, np.uint8)
-        self._is_end = (self._bytes == ord(layout.delimiter)) | (self._bytes == _NEWLINE)
-        self._has_quotes = _QUOTE in self._content
-        if self._has_quotes:
-            self._is_end &= ~np.logical_xor.accumulate(self._bytes == _QUOTE)
-        self._ends = np.flatnonzero(self._is_end)
-
-    def are_tidy(self) -> bool:
-        """Whether each line is a whole row, is not empty, and has quotes only around cells."""
-        if not self._is_end[-1] or (self._has_quotes and not self._quotes_enclose_cells()):
-            return False
-        line_ends = self._ends[:: self._width]
-        if not np.array_equal(line_ends, self._ends[self._bytes[self._ends] == _NEWLINE]):
-            return False
-        if self._delimiter == BLANK and (b"\t" in self._content or not self._lengths.all()):
-            return False
-        # Past ASCII there are blanks too, and as signed bytes these count for none.
-        is_visible = (self._bytes.view(np.int8) > _QUOTE) & (self._bytes != ord(self._delimiter))
-        return bool(np.logical_or.reduceat(is_visible, line_ends[:-1]).all())
-
-    def piece(self) -> Piece:
-        lengths = self._lengths.reshape(-1, self._width)
-        short = (lengths.max(axis=0) <= numerals.SAFE_DIGITS) & (not self._has_long_exponent())
-        return Piece(self._content, self._delimiter, len(lengths), short)
-
-    @cached_property
-    def _lengths(self) -> Array:
-        return np.diff(self._ends) - 1
-
-    def _quotes_enclose_cells(self) -> bool:
-        """A doubled quote inside a cell counts as one that closes and one that opens."""
-        quotes = np.flatnonzero(self._bytes == _QUOTE)
-        outside = np.concatenate((quotes[::2] - 1, quotes[1::2] + 1))
-        return bool((self._is_end[outside] | (self._bytes[outside] == _QUOTE)).all())
-
-    def _has_long_exponent(self) -> bool:
-        """As in 1e-999, which a float would take for 0."""
-        if b"e" not in self._content and b"E" not in self._content:
-            return False
-        is_e, is_minus = self._bytes[:-4] | 32 == ord("e"), self._bytes[1:-3] == ord("-")
-        return bool((is_e & is_minus & (self._bytes[4:] - ord("0") < 10)).any())
+def on_all_cores(function: Callable[[_Item], _Answer], items: Sequence[_Item]) -> Iterator[_Answer]:
+    """`map`, for work in NumPy and Polars. What has not begun is dropped when the caller stops."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        yield from (pool.map if len(items) > 1 else map)(function, items)
 
 
 def split_text(
     text: str, layout: Layout, name: str, notes: Notes, limits: SizeLimits
 ) -> list[Piece]:
+    def as_written(span: range) -> Piece | None:
+        lines = Lines(text[span.start : span.stop], layout.delimiter, layout.width)
+        return lines.piece() if lines.are_tidy() else None
+
     pieces: list[Piece] = []
     empty_after: list[int] = []
-    start, rows = layout.start, 0
-    while start < len(text):
+    spans, start, rows = list(_spans(text, layout)), layout.start, 0
+    for span, piece in zip(spans, on_all_cores(as_written, spans), strict=True):
         report_progress(f"Reading {name}: {rows:,} rows")
-        end = text.find("\n", start + PIECE_SIZE) + 1 or len(text)
-        lines = _Lines(text[start:end], layout)
-        if not lines.are_tidy():
-            tidied, end = _tidied(text, range(start, end), layout, name, rows, empty_after)
-            if not tidied:
-                start = end
-                continue
-            lines = _Lines(tidied, layout)
-        pieces.append(lines.piece())
-        start, rows = end, rows + pieces[-1].rows
-        limits.require(rows, layout.width)
+        if piece and start == span.start:
+            start = span.stop
+        else:  # A quoted cell of the last piece may have run on into this one.
+            piece, start = _tidied(text, range(start, span.stop), layout, name, rows, empty_after)
+        if piece:
+            pieces.append(piece)
+            rows += piece.rows
+            limits.require(rows, layout.width)
     if not rows:
         raise InputError.at(name, expected="rows of values", found="only a header")
     if empty := sum(row < rows for row in empty_after):
@@ -148,12 +61,23 @@ def split_text(
     return pieces
 
 
+def _spans(text: str, layout: Layout) -> Iterator[range]:
+    start, size = layout.start, PIECE_SIZE * min(1 + layout.width // _USUAL_WIDTH, _MAX_GROWTH)
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        yield range(start, end)
+        start = end
+
+
 def _tidied(
     text: str, span: range, layout: Layout, name: str, rows: int, empty_after: list[int]
-) -> tuple[str, int]:
+) -> tuple[Piece | None, int]:
     """The rows that start in `span`, and where they end. `rows` came before them."""
+    if not span:
+        return None, span.start
     tidied, end = io.StringIO(), span.stop
-    writer = csv.writer(tidied, delimiter=layout.delimiter, lineterminator="\n")
+    delimiter = layout.delimiter.replace(BLANK, "\t")  # Blanks could not show an empty cell.
+    writer = csv.writer(tidied, delimiter=delimiter, lineterminator="\n")
     try:
         for cells, start, end in records(text, span.start, layout.delimiter, strict=True):
             if not any(map(str.strip, cells)):
@@ -163,7 +87,7 @@ def _tidied(
             else:
                 rows += 1
                 if text.find('"', start, end) < 0:  # The writer is slower than the reader.
-                    tidied.write(f"{layout.delimiter.join(cells[: layout.width])}\n")
+                    tidied.write(f"{delimiter.join(cells[: layout.width])}\n")
                 else:
                     writer.writerow(cells[: layout.width])
             if end >= span.stop:
@@ -171,7 +95,7 @@ def _tidied(
     except csv.Error as error:
         expected = f"cells of at most {csv.field_size_limit():,} characters, with quotes in pairs"
         raise InputError.at(name, row=rows + 1, expected=expected, found=f"({error})") from None
-    return tidied.getvalue(), end
+    return Lines(tidied.getvalue(), delimiter, layout.width).piece() if tidied.tell() else None, end
 
 
 def _ragged(name: str, row: int, found: int, width: int) -> InputError:

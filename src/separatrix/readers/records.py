@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from separatrix.readers.limits import LIMITS
-
 BLANK = " "
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
-_SAMPLE_CELLS = 5_000
+# In characters.
+_SAMPLE_SIZE, _MAX_SAMPLE_SIZE = 40_000, 1_000_000
 _MIN_SAMPLE_ROWS = 30
 _MAX_SAMPLE_ROWS = 400
 
@@ -49,15 +48,13 @@ def fits(cells: list[str], width: int) -> bool:
 
 def first_records(text: str, start: int, delimiter: str) -> list[Record]:
     sample: list[Record] = []
-    size = 0
     try:
         for record in records(text, start, delimiter):
             cells = [cell.strip() for cell in record.cells]
             if any(cells):
                 sample.append(record._replace(cells=cells))
-                size += len(cells)
-            enough = _SAMPLE_CELLS if len(sample) >= _MIN_SAMPLE_ROWS else 3 * LIMITS.columns
-            if size > enough or len(sample) == _MAX_SAMPLE_ROWS:
+            most = _SAMPLE_SIZE if len(sample) >= _MIN_SAMPLE_ROWS else _MAX_SAMPLE_SIZE
+            if len(sample) == _MAX_SAMPLE_ROWS or (len(sample) > 2 and record.end - start > most):
                 break
     except csv.Error:
         pass  # Under the right delimiter, reading the rows meets this again and reports it.

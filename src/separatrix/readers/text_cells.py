@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ from separatrix.core.arrays import Array
 from separatrix.core.dataset import GAP_CODE, Column
 from separatrix.readers import numerals
 from separatrix.readers.array_cells import DATE_NOTE, NUMBER_RANGE, CheckedFloats
-from separatrix.readers.dates import look_like_dates, seconds_since_1970
+from separatrix.readers.dates import look_like_dates, possible_orders, seconds_since_1970
 from separatrix.readers.labels import category_column, text_key, without_guard
 from separatrix.readers.options import DateOrder, DecimalMark
 from separatrix.readers.table import Cells, Notes, quoted
@@ -101,23 +100,19 @@ class TextCells(Cells):
     def as_categories(self, notes: Notes) -> Column:
         if (numbers := self._as_numbered_categories(notes)) is not None:
             return numbers
-        known = self.text.drop_nulls()
-        # Of several spellings, the most common one stands for all.
-        spellings = known.unique(maintain_order=True).gather(
-            np.argsort(-known.unique_counts().to_numpy().astype(int), kind="stable")
-        )
+        spellings, codes = self._distinct
+        cells = [*map(without_guard, spellings.to_list())]
         first: dict[str, str] = {}
-        labels: list[Any] = []
+        labels: list[str | None] = [None] * len(cells)
         as_cased = set()
-        for cell in map(without_guard, spellings.to_list()):
-            key = text_key(cell, keep_case=self.keep_case)
-            labels.append(None if cell in numerals.GAPS else first.setdefault(key, cell))
-            if labels[-1] is not None:
+        # Of several spellings, the most common one stands for all.
+        for code in np.argsort(-np.bincount(codes + 1)[1:], kind="stable").tolist():
+            if (cell := cells[code]) not in numerals.GAPS:
+                labels[code] = first.setdefault(text_key(cell, keep_case=self.keep_case), cell)
                 as_cased.add(text_key(cell, keep_case=True))
         if len(first) < len(as_cased):
             notes.about(self.name, "upper and lower case alike in {}", "--keep-case")
-        codes = self.text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int32)
-        return category_column(self.name, codes.fill_null(GAP_CODE).to_numpy(), labels)
+        return category_column(self.name, codes, labels)
 
     def _as_numbered_categories(self, notes: Notes) -> Column | None:
         """1 and 1.0 are one label. Codes such as 007, 5% or twenty digits stay text."""
@@ -130,8 +125,18 @@ class TextCells(Cells):
         return CheckedFloats(self.source, self.name, floats, whole=True).as_categories(notes)
 
     @cached_property
+    def _distinct(self) -> tuple[pl.Series, Array]:
+        """Each spelling once, and each row's position among them."""
+        spellings = self.text.unique(maintain_order=True).drop_nulls()
+        codes = self.text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int32)
+        return spellings, codes.fill_null(GAP_CODE).to_numpy()
+
+    @cached_property
     def _has_digits(self) -> bool:
-        return self.text.str.contains("[0-9]").any()
+        """A column that starts with none is all but surely one of a few categories."""
+        if self.text.head(_SAMPLE).str.contains("[0-9]").any():
+            return True
+        return self._distinct[0].str.contains("[0-9]").any()
 
     @cached_property
     def _gaps(self) -> pl.Series:
@@ -158,8 +163,9 @@ class TextCells(Cells):
         return 2 * int(look_like_dates(self._sample).sum()) > len(self._sample)
 
     def _seconds(self) -> Array:
-        orders: list[DateOrder] = [self.dates] if self.dates else ["dmy", "mdy"]
-        readings = [seconds_since_1970(self.text, order) for order in orders]
+        spellings, codes = self._distinct
+        orders = [self.dates] if self.dates else possible_orders(spellings)
+        readings = [np.append(seconds_since_1970(spellings, o), np.nan)[codes] for o in orders]
         best, *others = sorted(readings, key=lambda seconds: np.isnan(seconds).sum())
         self._refuse(np.isnan(best) & ~self._gaps.to_numpy(), "a date")
         for other in others:
