@@ -64,6 +64,16 @@ def test_gradient_of_each_output_and_loss(output, loss, alone):
     assert_gradient_matches_differences(trainer, Examples.of(abs(x), y, dtype=float))
 
 
+@pytest.mark.parametrize("rows", [77, 128])
+def test_a_wide_layer_is_taken_in_parts(rows):
+    x, y = table(rows, 211, 3)
+    trainer = trainer_for((211, 140, 3), ("relu", "softmax"))
+    examples = Examples.of(x, y, dtype=float)
+    outputs = trainer.evaluate(examples, outputs=True).outputs
+    np.testing.assert_allclose(outputs[0], trainer.network()(x), atol=1e-12)
+    assert_gradient_matches_differences(trainer, examples)
+
+
 def test_gradient_through_blas():
     x, y = table(530, 300, 3)
     trainer = trainer_for((300, 250, 250, 3), ("tanh", "tanh", "softmax"))

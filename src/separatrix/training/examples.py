@@ -18,6 +18,12 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def sparse_index(matrix: Any) -> tuple[Array, Array]:
+    """Where a CSR matrix's rows start, and its entries' columns, which seldom need a copy."""
+    columns = np.ascontiguousarray(matrix.indices, np.int32)
+    return read_only(matrix.indptr.astype(np.int64)), read_only(columns)
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """Build these with `of`. `dense` and `sparse` are the kernels' arguments."""
@@ -46,11 +52,7 @@ class Examples:
         rows, width = inputs.shape
         sparse = None
         if not isinstance(inputs, np.ndarray):
-            sparse = (
-                read_only(inputs.indptr.astype(np.int64)),
-                read_only(inputs.indices.astype(np.int64)),
-            )
-            inputs = inputs.data
+            sparse, inputs = sparse_index(inputs), inputs.data
         weighted = factors = np.empty((0, 1), dtype)
         if targets is not None:
             weighted = np.empty((rows, targets.shape[1] + 1), dtype)

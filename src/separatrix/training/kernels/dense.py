@@ -7,12 +7,14 @@ With seeds in the lanes each weight is a vector; with rows in the lanes it is a 
 from typing import Any
 
 from separatrix.training.kernels.blas import blas_product
-from separatrix.training.kernels.compiler import kernel
+from separatrix.training.kernels.compiler import inlined, kernel
 from separatrix.training.kernels.pointers import lanes_of, scalars
 from separatrix.training.kernels.simd import constant
 from separatrix.training.kernels.tiles import tiled_product
 
 SEED_LANES, ROW_LANES, BLAS = range(3)
+# So many inputs at a time stay in the first-level cache while the tiles pass over them.
+_FORWARD_INPUTS, _GRADIENT_INPUTS = 64, 24
 
 
 # A ReLU is so cheap that a pass of its own over memory would double its cost. So a `fused` layer
@@ -50,33 +52,78 @@ def _add_sums(builder: Any, tile: Any) -> None:
 _forward = tiled_product(_store_sums, transpose_left=True, transpose_right=False)
 _backward = tiled_product(_store_deltas, transpose_left=False, transpose_right=False)
 _gradient = tiled_product(_add_sums, transpose_left=False, transpose_right=True)
+_resumable_forward = tiled_product(
+    _store_sums, transpose_left=True, transpose_right=False, resumable=True
+)
 _blas_forward = blas_product(add=False, transpose_left=True, transpose_right=False)
 _blas_backward = blas_product(add=False, transpose_left=False, transpose_right=False)
 _blas_gradient = blas_product(add=True, transpose_left=False, transpose_right=True)
 
 
+# Each product is a function of its own, so that its loops have all the registers.
+
+
 @kernel
+def _forward_at_once(
+    z: Any, weights: Any, inputs: Any, units: int, slots: int, depth: int, fused: bool
+) -> None:
+    _forward(z, weights, inputs, units, slots, depth, (fused,))
+
+
+@kernel
+def _gradient_at_once(
+    gradient: Any, inputs: Any, deltas: Any, height: int, units: int, slots: int
+) -> None:
+    _gradient(gradient, inputs, deltas, height, units, slots, ())
+
+
+@kernel
+def _forward_in_parts(
+    z: Any, weights: Any, inputs: Any, units: int, slots: int, depth: int, fused: bool
+) -> None:
+    # Inputs that lie a power of two apart compete for the same few places in the cache.
+    start, step = 0, _FORWARD_INPUTS if slots & 15 else _FORWARD_INPUTS // 2
+    while start < depth:
+        end = depth if start + 2 * step > depth else start + step
+        part, flags = inputs + start * slots, (start > 0, fused and end == depth)
+        _resumable_forward(z, weights + start * units, part, units, slots, end - start, flags)
+        start = end
+
+
+@kernel
+def _gradient_in_parts(
+    gradient: Any, inputs: Any, deltas: Any, height: int, units: int, slots: int
+) -> None:
+    start = 0
+    while start < height:
+        end = height if start + 2 * _GRADIENT_INPUTS > height else start + _GRADIENT_INPUTS
+        part = inputs + start * slots
+        _gradient(gradient + start * units, part, deltas, end - start, units, slots, ())
+        start = end
+
+
+@inlined
 def forward(layer: Any, weights: Any, inputs: Any, z: Any, slots: int) -> None:
     """z[unit] = sum of weights[input][unit] * inputs[input]."""
     units, depth, floats = layer.units, layer.inputs + 1, scalars(weights) + layer.weights_at
-    extras = (layer.fused != 0,)
+    fused = layer.fused != 0
     if layer.method == SEED_LANES:
-        _forward(z, weights + layer.weights_at, inputs, units, slots, depth, extras)
+        _forward_at_once(z, weights + layer.weights_at, inputs, units, slots, depth, fused)
     elif layer.method == ROW_LANES:
-        _forward(z, floats, inputs, units, slots, depth, extras)
+        _forward_in_parts(z, floats, inputs, units, slots, depth, fused)
     else:
         rows = slots * lanes_of(z)
         _blas_forward(layer.gemm, scalars(z), floats, scalars(inputs), units, rows, depth)
 
 
-@kernel
+@inlined
 def add_gradient(layer: Any, gradient: Any, inputs: Any, deltas: Any, slots: int) -> None:
     """gradient[input][unit] += sum over rows of inputs[input] * deltas[unit]."""
     units, height, floats = layer.units, layer.inputs + 1, scalars(gradient) + layer.weights_at
     if layer.method == SEED_LANES:
-        _gradient(gradient + layer.weights_at, inputs, deltas, height, units, slots, ())
+        _gradient_at_once(gradient + layer.weights_at, inputs, deltas, height, units, slots)
     elif layer.method == ROW_LANES:
-        _gradient(floats, inputs, deltas, height, units, slots, ())
+        _gradient_in_parts(floats, inputs, deltas, height, units, slots)
     else:
         rows = slots * lanes_of(deltas)
         _blas_gradient(layer.gemm, floats, scalars(inputs), scalars(deltas), height, units, rows)

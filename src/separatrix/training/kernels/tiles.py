@@ -5,6 +5,7 @@ The same code serves both layouts, because a matrix may hold vectors or plain fl
 is read fills every lane, and a vector that is added to a float is first summed over its lanes.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -107,12 +108,22 @@ def _places(builder: Any, out: _Matrix, sums: list[Any]) -> list[tuple[Any, Any]
     return [(builder.bitcast(out.start, merged.type.as_pointer()), merged)]
 
 
-def _tile_sums(
-    builder: Any, left: _Matrix, right: _Matrix, height: int, width: int, depth: Any
+def _starting_sums(
+    builder: Any, kind: Any, out: _Matrix, height: int, width: int, resume: Any
 ) -> list[list[Any]]:
-    kind = right.start.type.pointee
     zero = constant(kind, 0)
     sums = [[cgutils.alloca_once_value(builder, zero) for _ in range(width)] for _ in range(height)]
+    if resume is not None:
+        with builder.if_then(resume, likely=False):
+            for i, j in itertools.product(range(height), range(width)):
+                builder.store(out.from_(i, j).vector(kind), sums[i][j])
+    return sums
+
+
+def _tile_sums(
+    builder: Any, left: _Matrix, right: _Matrix, sums: list[list[Any]], depth: Any
+) -> list[list[Any]]:
+    kind, height, width = right.start.type.pointee, len(sums), len(sums[0])
     with _loop(builder, depth.type(0), 1, depth) as k:
         lefts = [left.from_(0, k).from_(i, 0).vector(kind) for i in range(height)]
         for j in range(width):
@@ -124,18 +135,20 @@ def _tile_sums(
 
 
 def tiled_product(
-    store: Store, *, transpose_left: bool, transpose_right: bool
+    store: Store, *, transpose_left: bool, transpose_right: bool, resumable: bool = False
 ) -> Callable[..., Any]:
     """An intrinsic f(out, left, right, rows, columns, depth, extras) on row-major matrices.
 
     `store` puts left @ right into `out`, with the tuple `extras`, while it is still in registers.
-    `right` holds vectors. A transposed operand is stored the other way round.
+    `right` holds vectors. A transposed operand is stored the other way round. If it is
+    `resumable`, a flag comes before the extras, and says that `out` holds sums to go on from.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         rows, columns, depth = arguments[3:6]
         extras = cgutils.unpack_tuple(builder, arguments[6], len(signature.args[6]))
-        one = rows.type(1)
+        resume = extras.pop(0) if resumable else None
+        kind, one = arguments[2].type.pointee, rows.type(1)
         out = _Matrix(builder, arguments[0], columns, one)
         left = _Matrix(builder, arguments[1], *((one, rows) if transpose_left else (depth, one)))
         right = _Matrix(
@@ -149,8 +162,9 @@ def tiled_product(
                     end = _end_without_a_lone_row(builder, rows) if height == 3 else rows
                     with _while_it_fits(builder, row_cursor, height, end) as row:
                         operands = left.from_(row, 0), right.from_(0, column)
-                        sums = _tile_sums(builder, *operands, height, width, depth)
                         corner = out.from_(row, column)
+                        starts = _starting_sums(builder, kind, corner, height, width, resume)
+                        sums = _tile_sums(builder, *operands, starts, depth)
                         lines = (
                             _places(builder, corner.from_(i, 0), s) for i, s in enumerate(sums)
                         )

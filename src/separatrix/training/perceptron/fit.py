@@ -10,7 +10,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.errors import DivergenceError
 from separatrix.core.steps import Ties
-from separatrix.training.examples import read_only
+from separatrix.training.examples import read_only, sparse_index
 from separatrix.training.kernels.simd import VECTOR_BYTES
 from separatrix.training.layout import aligned_zeros
 from separatrix.training.perceptron.kernels import (
@@ -66,10 +66,7 @@ class _KernelRows:
             if not table.has_canonical_format:
                 table = table.copy()
                 table.sum_duplicates()
-            self.sparse = tuple(
-                read_only(i.astype(np.int64)) for i in (table.indptr, table.indices)
-            )
-            table = table.data
+            self.sparse, table = sparse_index(table), table.data
         weights = np.empty(0) if rows.weights is None else rows.weights
         parts = table, rows.targets.astype(np.int32), weights
         self.dense = tuple(read_only(np.ascontiguousarray(part)) for part in parts)

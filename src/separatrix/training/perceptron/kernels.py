@@ -42,6 +42,7 @@ UNIT = np.dtype(
     ]
 )
 _SMALLEST_SCALE = 1e-6
+_ROUNDING = 2.0**-22  # Of one term, in float32, with room to spare.
 _BYTES_AHEAD = 4096
 
 
@@ -108,6 +109,23 @@ def _dot(w: Any, entries: Any, sparse: Any, row: int, width: int, sums: Any) -> 
             place[0] = _fused(scalars(w)[columns[entry]], entries[entry], place[0])
         a, b, c, d = sums[0], sums[1], sums[2], sums[3]
     return float(_first_lane(total((a + b) + (c + d))))
+
+
+@kernel
+def _sum_for_sign(
+    unit: Any, w: Any, entries: Any, sparse: Any, row: int, width: int, sums: Any
+) -> Any:
+    """z. A sparse row is quicker to add in its own order, where that cannot change the sign."""
+    if sparse is not None:
+        starts, columns = sparse
+        dot = size = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            term = scalars(w)[columns[entry]] * entries[entry]
+            dot, size = dot + term, size + abs(term)
+        z, terms = unit.scale * dot + unit.bias, starts[row + 1] - starts[row]
+        if abs(z) > _ROUNDING * (terms + 8) * size:
+            return z
+    return unit.scale * _dot(w, entries, sparse, row, width, sums) + unit.bias
 
 
 @kernel
@@ -193,7 +211,7 @@ def train_epoch(
     entries, count, width = scalars(table), len(codes), rule.width
     if rule.shuffle:
         shuffle_rows(np.uint64(rule.seed), epoch, scalars(order), 1, count)
-    ahead = min(_BYTES_AHEAD // (8 * width) + 1, 16) if sparse is None else 8
+    ahead = min(_BYTES_AHEAD // (8 * width) + 1, 16) if sparse is None else 16
     part_size, finite = (width // (8 * len(units)) + 2) * 8, True
     for k in range(len(units)):
         units[k].mistakes = 0
@@ -204,14 +222,14 @@ def train_epoch(
         coming = order[min(position + ahead, count - 1)]
         prefetch(scalars(codes) + coming)
         if sparse is not None:
-            _prefetch_sparse(entries, sparse, order[min(position + 3, count - 1)], coming)
+            _prefetch_sparse(entries, sparse, order[min(position + 8, count - 1)], coming)
         for k in range(len(units)):
             if sparse is None:
                 _prefetch_part(entries, coming, width, k, part_size)
             unit, w = units[k], vectors(weights[k])
             if unit.settled:
                 continue
-            z = unit.scale * _dot(w, entries, sparse, row, width, vectors(sums)) + unit.bias
+            z = _sum_for_sign(unit, w, entries, sparse, row, width, vectors(sums))
             finite &= abs(z) < np.inf
             if rule.decay != 1:
                 unit.scale *= rule.decay
@@ -244,6 +262,9 @@ def weigh_errors(
     for i in range(len(picks)):
         if sparse is None:
             _prefetch_part(entries, picks[min(i + 4, len(picks) - 1)], width, 0, 128)
+        else:
+            near, far = picks[min(i + 8, len(picks) - 1)], picks[min(i + 16, len(picks) - 1)]
+            _prefetch_sparse(entries, sparse, near, far)
         answer, largest = 0, -np.inf
         for k in range(len(units)):
             z = _dot(vectors(weights[k]), entries, sparse, picks[i], width, vectors(sums))
