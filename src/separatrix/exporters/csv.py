@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]|[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -13,7 +14,12 @@ _INNER_FORMULA = re.compile(r'(?<=[;\t])(?=[\s"]*[=+\-@])')
 
 def inert(cell: object) -> object:
     """Text that a spreadsheet would run gets an apostrophe in front. Numbers stay numbers."""
-    if not isinstance(cell, str) or _HARMLESS.fullmatch(cell):
+    return _inert_text(cell) if isinstance(cell, str) else cell
+
+
+@lru_cache(maxsize=10_000)
+def _inert_text(cell: str) -> str:
+    if _HARMLESS.fullmatch(cell):
         return cell
     # A lone return would not be quoted, and so would start a row.
     text = _INNER_FORMULA.sub("'", cell.replace("\r", "\n"))

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from separatrix.core.arrays import Array
 from separatrix.core.errors import InputError
@@ -49,13 +50,19 @@ def stop_flag() -> Array:
 @cache
 def _thread_pools() -> Any:
     import scipy.linalg.cython_blas  # noqa: F401 (loaded, so that the controller finds it)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
+def _limit_blas() -> Any:
+    limit = _thread_pools().limit(limits=1, user_api="blas")
+    # Until it is told, threadpoolctl ignores all threads but the one that set a limit.
+    OpenBLASController.clear_controlling_thread()
+    return limit
+
+
 class _OneBlasThread:
-    """The limit is the whole process's, so the first to enter sets it and the last lifts it."""
+    """The limit may be the whole process's: the first to enter sets it, and the last lifts it."""
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
@@ -63,7 +70,7 @@ class _OneBlasThread:
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+                self._limit = _limit_blas()
             self._users += 1
 
     def __exit__(self, *error: object) -> None:
@@ -71,6 +78,7 @@ class _OneBlasThread:
             self._users -= 1
             if not self._users:
                 self._limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread()
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()
@@ -93,6 +101,12 @@ def in_background(task: Callable[[], T]) -> T:
     return outcome.result()
 
 
+def _start_worker(stop: Array, shares_cores: bool) -> None:
+    _worker.stop = stop
+    if shares_cores:  # With MKL or OpenMP, each thread has a limit of its own.
+        _limit_blas()
+
+
 def run_tasks(
     tasks: Sequence[Callable[[], T]], status: Callable[[int], str] | None = None
 ) -> list[T]:
@@ -103,7 +117,7 @@ def run_tasks(
     workers = max(min(thread_count(), len(tasks)), 1)
     with (
         one_blas_thread(len(tasks) > 1),
-        ThreadPoolExecutor(workers, "separatrix", setattr, (_worker, "stop", stop)) as pool,
+        ThreadPoolExecutor(workers, "separatrix", _start_worker, (stop, len(tasks) > 1)) as pool,
     ):
         try:
             futures = [pool.submit(copy_context().run, task) for task in tasks]

@@ -29,6 +29,8 @@ class Playground:
 
     def __init__(self, start: Settings, given: Dataset | None, port: int | None) -> None:
         listener = _listen(port)
+        # Otherwise the end of each small frame waits 40 ms for the browser to confirm its start.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://{HOST}:{listener.getsockname()[1]}/"
         config = uvicorn.Config(
             make_app(start, given),
