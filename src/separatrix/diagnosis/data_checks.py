@@ -17,7 +17,7 @@ from separatrix.training.splits import Split
 from separatrix.training.success import majority_share
 
 _SAMPLE = 20_000
-_GIVEAWAY, _MOST_GIVEAWAYS = 0.99, 3
+_GIVEAWAY, _MAX_GIVEAWAYS = 0.99, 3
 _SHIFT_SIGNIFICANCE, _MIN_SHIFT = 0.001, 0.2
 _REPEATS_THAT_MATTER = 0.02
 _FEW_ROWS_FOR_A_CATEGORY, _MANY_CATEGORIES = 5, 20
@@ -49,7 +49,7 @@ class Caution:
 def misleading_data(lab: Lab) -> tuple[Caution, ...]:
     data, splits = lab.data, [lab.on_file] if lab.on_file else lab.splits
     return (
-        *islice(_giveaway_columns(lab.both, splits), _MOST_GIVEAWAYS),
+        *islice(_giveaway_columns(lab.both, splits), _MAX_GIVEAWAYS),
         *(_shifted_column(data, lab.test) if lab.test else (*_copies(data), *_time_order(data))),
         *_repeated_rows(lab.both, splits),
         *_outliers(lab.test or data),

@@ -7,8 +7,8 @@ from separatrix.core.dataset import Dataset
 
 # Rows repeat by their nature in a table of few possible rows. These tell such a table.
 _CHANCE_OF_A_TWIN = 0.05
-_MOST_ROWS_FOR_EACH_DISTINCT = 10
-_FEWEST_DISTINCT = 5
+_MAX_ROWS_FOR_EACH_DISTINCT = 10
+_MIN_DISTINCT = 5
 # After this many columns, most tables have no two rows left that could be equal.
 _LOOKS = (4, 16)
 
@@ -44,7 +44,7 @@ def originals(data: Dataset) -> Array:
     """
     positions = np.arange(data.rows)
     _, firsts, kinds = np.unique(fingerprints(data), return_index=True, return_inverse=True)
-    fewest = max(data.rows / _MOST_ROWS_FOR_EACH_DISTINCT, _FEWEST_DISTINCT)
+    fewest = max(data.rows / _MAX_ROWS_FOR_EACH_DISTINCT, _MIN_DISTINCT)
     if not fewest <= len(firsts) < data.rows:
         return positions
     unlikely = _twins_by_chance(data.take(firsts)) < _CHANCE_OF_A_TWIN
