@@ -51,11 +51,13 @@ def argmax_certificate_fault(
         return "a coefficient is negative"
     if not (shares[rivals < codes[rows]] > 0).any():
         return "no row has to beat an earlier class, so a tie meets every inequality"
-    cells = np.column_stack([inputs.integers(rows)[0], np.full(len(rows), int(bias), object)])
+    part, columns = inputs.dense_part(rows)
+    ones = np.full(len(rows), int(bias), object)
+    cells = np.column_stack([part.integers(range(len(rows)))[0], ones])
     for code in np.union1d(codes[rows], rivals):
         signs = (codes[rows] == code).astype(int) - (rivals == code)
         used = np.flatnonzero(signs)
         for j in np.flatnonzero((shares[used] * signs[used]) @ cells[used])[:1]:
-            term = "the bias" if j == inputs.shape[1] else f"weight {j + 1}"
+            term = "the bias" if j == len(columns) else f"weight {columns[j] + 1}"
             return f"{term} of class number {code + 1} does not cancel in the sum"
     return None

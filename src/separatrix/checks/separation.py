@@ -47,11 +47,11 @@ def exact_sums(
     inputs: ExactMatrix, separator: Separator, rows: Sequence[int] | Array
 ) -> tuple[Array, int]:
     """z on some rows, as Python integers over one denominator."""
-    used = np.flatnonzero([w != 0 for w in separator.weights])
-    cells, denominators = (
-        inputs.take(np.asarray(rows, np.intp)).take_columns(used).integers(np.arange(len(rows)))
-    )
-    ratios = zip((w for w in separator.weights if w), denominators, strict=True)
+    part, columns = inputs.dense_part(rows)
+    kept = [separator.weights[j] for j in columns.tolist()]
+    used = np.flatnonzero([w != 0 for w in kept])
+    cells, denominators = part.take_columns(used).integers(np.arange(len(rows)))
+    ratios = zip((w for w in kept if w), denominators, strict=True)
     (bias, *weights), denominator = over_common_denominator([(separator.bias, 1), *ratios])
     return cells @ np.array(weights, dtype=object) + bias, denominator
 
@@ -103,10 +103,11 @@ def certificate_fault(
         if (total := sum(shares[chosen])) != one:
             found = brief_number(Fraction(total, one))
             return f"the coefficients of the {side} rows sum to {found}, not 1"
-    cells, denominators = inputs.integers(rows)
+    part, columns = inputs.dense_part(rows)
+    cells, denominators = part.integers(range(len(rows)))
     gaps = np.where(is_positive, shares, -shares) @ cells
     for j in np.flatnonzero(gaps)[:1]:
         gap = brief_number(Fraction(gaps[j], one * denominators[j]))
-        column = repr(names[j]) if names else j + 1
+        column = repr(names[columns[j]]) if names else columns[j] + 1
         return f"in column {column}, the positive and negative rows' sums differ by {gap}"
     return None

@@ -116,6 +116,14 @@ class ExactMatrix:
             return np.unique(self.floats.nonzero()[1])
         return np.flatnonzero(self.floats.any(axis=0))
 
+    def dense_part(self, rows: Sequence[int] | Array) -> tuple["ExactMatrix", Array]:
+        """Some rows, and the columns kept. Those that are empty in sparse rows are left out."""
+        part = self.take(np.asarray(rows, dtype=np.intp))
+        if not self.is_sparse:
+            return part, np.arange(self.shape[1])
+        columns = np.union1d(part.filled_columns(), [0])  # The rows may all be empty.
+        return part.take_columns(columns).dense(), columns
+
     def fractions(self, rows: Sequence[int] | Array) -> Array:
         """The exact values of some rows, as an object array (len(rows), columns)."""
         index = np.asarray(rows, dtype=np.intp)

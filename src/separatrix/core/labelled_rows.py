@@ -60,6 +60,9 @@ class LabelledRows:
     def weighted_sum(self, shares: dict[int, Fraction]) -> tuple[Fraction, ...]:
         """Of some rows, over the stored columns."""
         numerators, one = over_common_denominator(c.as_integer_ratio() for c in shares.values())
-        cells, denominators = self.inputs.integers(list(shares))
+        part, columns = self.inputs.dense_part(list(shares))
+        cells, denominators = part.integers(range(len(shares)))
         sums = np.array(numerators, dtype=object) @ cells
-        return tuple(Fraction(s, one * d) for s, d in zip(sums, denominators, strict=True))
+        point = np.full(len(self.stored), Fraction(0))
+        point[columns] = [Fraction(s, one * d) for s, d in zip(sums, denominators, strict=True)]
+        return tuple(point)

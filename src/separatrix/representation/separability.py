@@ -51,9 +51,7 @@ def _search_sparse(
     order = suspects_first(margins)
     rows = np.sort(order[:_FIRST_SPARSE_ROWS])
     while True:
-        part = inputs.take(rows)
-        columns = np.union1d(part.filled_columns(), [0])  # The rows may all be empty.
-        part = part.take_columns(columns).dense()
+        part, columns = inputs.dense_part(rows)
         answer = decide_separability(part, positive[rows], bias=bias, budget=budget)
         if isinstance(answer, Certificate):
             return answer.renumbered(rows)

@@ -2,9 +2,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import block_diag, csr_array, vstack
 
 import separatrix as sx
+from separatrix.core import exact
 from separatrix.readers import labelled_rows
 from tests.hard_tables import decimals
 
@@ -33,6 +34,16 @@ def test_finds_the_one_document_that_is_the_average_of_two():
     counts = vstack([2 * counts, counts[[first]] + counts[[second]]])
     result = sx.separate(counts, [*labels, False])
     assert result.certificate == {first + 1: 0.5, second + 1: 0.5, 2_001: 1}
+
+
+def test_a_certificate_is_checked_on_the_columns_that_its_rows_use(monkeypatch):
+    monkeypatch.setattr(labelled_rows, "_SMALL_SPARSE_CELLS", 0)
+    monkeypatch.setattr(exact, "MAX_DENSE_CELLS", 10_000)
+    ring = np.eye(40) + np.roll(np.eye(40), 1, axis=1)
+    counts = block_diag([csr_array(np.eye(400)), ring], format="csr")
+    result = sx.separate(counts, np.arange(440) % 2)
+    assert set(result.certificate) == set(range(401, 441))
+    assert [20 * x for x in result.point] == [0] * 400 + [1] * 40
 
 
 def test_a_search_that_needs_every_cell_names_its_limit():
