@@ -117,6 +117,8 @@ def test_the_torch_module_reads_a_frame_by_name_and_refuses_what_it_cannot_read(
     expected = model.answers(model.outputs(data.inputs))[0].tolist()
     frame = pandas.DataFrame({"id": range(40), **TABLES["text"]}).convert_dtypes()
     assert network.predict(frame[frame.columns[::-1]]) == expected
+    with pytest.raises(ValueError, match="a column 'x'"):
+        network.predict(frame.drop(columns="id").rename(columns={"x": "z"}))
     assert network.predict([["RED", "No", TABLES["text"]["x"][0]]]) == expected[:1]
     for row, message in [(["red", "maybe", 0], "did not see 'maybe'"), (["red"], "3 cells")]:
         with pytest.raises(ValueError, match=message):
