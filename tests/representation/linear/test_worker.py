@@ -55,6 +55,10 @@ def test_a_budget_of_seconds_ends_a_call():
         interruptibly(time.sleep, 1000, work=math.inf, budget=Budget(1, seconds=0.05))
 
 
+def test_a_budget_of_years_is_no_limit():
+    assert interruptibly(abs, -1, work=math.inf, budget=Budget(1, seconds=1e9)) == 1
+
+
 def test_errors_come_back_and_printing_does_no_harm():
     assert interruptibly(os.write, 1, b"noise", work=math.inf) == 5
     with pytest.raises(ValueError, match="invalid literal"):

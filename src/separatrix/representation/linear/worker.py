@@ -18,6 +18,8 @@ _Answer = TypeVar("_Answer")
 _Arguments = TypeVarTuple("_Arguments")
 
 _MAX_WORK_IN_PROCESS = 8e8
+# Seconds. The system's timers overflow at 24 days, and such a budget means no limit.
+_LONGEST_WAIT = 2e6
 
 
 def interruptibly(
@@ -32,9 +34,11 @@ def interruptibly(
     call = pickle.dumps((function, arguments), pickle.HIGHEST_PROTOCOL)
     command = [sys.executable, "-P", "-m", __name__]
     same_imports = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    seconds = budget.seconds_left if budget else None
+    timeout = None if seconds is None or seconds > _LONGEST_WAIT else seconds
     with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=same_imports) as worker:
         try:
-            reply, printed = worker.communicate(call, budget.seconds_left if budget else None)
+            reply, printed = worker.communicate(call, timeout)
         except TimeoutExpired:
             raise BudgetSpentError from None
         finally:
