@@ -174,7 +174,7 @@ class Separation(_Provable):
 
     def findings(self) -> dict[str, Any]:
         """The JSON for this class, without what is said about the data."""
-        document = proof_file.claim_to_json(self.claim) | {"basis": "proof"}
+        document: dict[str, Any] = proof_file.claim_to_json(self.claim) | {"basis": "proof"}
         if self.point:
             document["point"] = [*map(fraction_text, self.point)]
         if self.knows("minimal") and (least := self.minimal):

@@ -57,9 +57,9 @@ def _solve_work(size: int, words: float) -> float:
 
 
 def _elimination_work(matrix: Array, dependent_columns: int) -> float:
-    rank = min(matrix.shape)
+    rank: int = min(matrix.shape)
     solving = dependent_columns * _solve_work(rank, _words(matrix))
-    return solving + matrix.size * (rank + INTEGER_WORK)
+    return solving + int(matrix.size) * (rank + INTEGER_WORK)
 
 
 def _to_flint(matrix: Array) -> fmpz_mat:
