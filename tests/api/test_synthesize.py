@@ -163,3 +163,8 @@ def test_small_functions_load_no_heavy_library():
         "assert not {'numba', 'sklearn', 'matplotlib', 'polars'} & {*sys.modules}"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_third_letter_is_no_dont_care():
+    with pytest.raises(InputError, match="expected 0 or 1"):
+        synthesize([[0, 0], [0, 1], [1, 0], [1, 1]], ["a", "b", "d", "a"])

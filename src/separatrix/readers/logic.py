@@ -113,7 +113,11 @@ def bit_meanings(labels: Sequence[Label], output: bool) -> dict[Label, int]:
     # Of only two labels, such as + and -, neither is a don't-care.
     is_pair = len(labels) == 2 and len(free) < 2
     named = [label for label in labels if is_pair or label not in free]
-    return free | (bits if bits or len(named) != 2 else {named[0]: 0, named[1]: 1})
+    # Beside other single letters, x and d may as well be a third class.
+    is_doubtful = not is_pair and all(len(str(x)) == 1 and str(x).isalpha() for x in labels)
+    if bits or len(named) != 2 or is_doubtful:
+        return free | bits
+    return free | {named[0]: 0, named[1]: 1}
 
 
 def _bits(cells: Cells, output: bool) -> Array:

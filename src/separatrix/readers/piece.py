@@ -118,7 +118,7 @@ def _squeezed(content: bytes) -> bytes:
     characters = np.frombuffer(content.replace(b"\t", b" "), np.uint8)
     kept = characters != _BLANK
     kept[1:] |= kept[:-1] & (characters[:-1] != _NEWLINE)
-    return characters[kept].tobytes().replace(b" \n", b"\n")
+    return bytes(characters[kept].data).replace(b" \n", b"\n")
 
 
 def _running_parity(marks: Array) -> Array:
