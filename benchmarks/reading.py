@@ -38,6 +38,8 @@ def files(rows):
     plain = saved(short.write_csv)
     yield "4 decimals", plain, csv_reader()
     yield "17 digits", saved(pl.DataFrame(numbers).with_columns(label).write_csv), csv_reader()
+    padded = saved(partial(np.savetxt, X=numbers))
+    yield "19 digits, from `np.savetxt`", padded, csv_reader(sep=" ", header=None)
     gaps = short.with_columns(pl.when(pl.col(c) < 1.6).then(c) for c in short.columns[:40])
     yield "gaps as NA", saved(partial(gaps.write_csv, null_value="NA")), csv_reader()
     colours = pl.Series(["red", "green", "light, blue"])
