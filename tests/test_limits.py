@@ -88,6 +88,7 @@ CASES = [
     ("sx.trace(np.eye(2500), np.arange(2500) % 2)", "5,000,000"),
     ("sx.polygon_network([(i, i * i) for i in range(1001)])", "1,000"),
     ("sx.sawtooth(60)", "16"),
+    ("sx.plot.rows([[1e308, 0], [0, 1]], [0, 1])", "305"),
     ("sx.separate(*rows(10_001, 10_001))", "10,000"),
     ("sx.separate(sp.coo_array((3, 10**9)), [0, 1, 0])", "5,000,000"),
     ("sx.separate(sp.eye(20_000), np.arange(20_000) % 2, margin=True)", "100,000,000"),
