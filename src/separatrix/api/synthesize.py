@@ -1,7 +1,6 @@
 """An exact network for a Boolean function."""
 
 import os
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Unpack, get_args
 
@@ -81,23 +80,12 @@ def synthesize(
         circuit, learning = learned_lookup(table) if learn else (lookup_circuit(table), ())
         with within(spending):
             search.raise_bound()
-    network = _despite_one_interrupt(lambda: _checked_network(circuit, table, activation), spending)
+    network = spending.despite_one_interrupt(lambda: _checked_network(circuit, table, activation))
     bound, interrupted = search.best.bound, spending.interrupted
     result = Synthesis(function, method, activation, network, circuit, bound, learning, interrupted)
     if out is not None:
         result.save(out)
     return result
-
-
-def _despite_one_interrupt(check: Callable[[], Network], budget: Budget) -> Network:
-    """The first Ctrl-C must not cost the whole search, even if that has just ended."""
-    try:
-        return check()
-    except KeyboardInterrupt:
-        if budget.interrupted:
-            raise
-        budget.interrupt()
-    return check()
 
 
 def _checked_network(circuit: Circuit, table: TruthTable, activation: UnitKind) -> Network:

@@ -150,7 +150,7 @@ def _train_on_all_rows(data: Dataset, plan: Plan, seeds: range) -> Training:
 
 def _best_seed(fitted: Fit) -> tuple[int, bool]:
     """By the training rows alone: their score, and then their loss. False if all diverged."""
-    losses = fitted.trainer.evaluate(fitted.encoded.training).loss
+    losses = fitted.on_training_rows.loss
     failed = fitted.trainer.diverged | ~np.isfinite(losses)
     return int(np.lexsort((losses, -fitted.train_scores, failed))[0]), not failed.all()
 

@@ -11,7 +11,7 @@ from separatrix.core.blockwise import row_blocks
 from separatrix.core.network import Layer, Network, fires
 from separatrix.core.truth_table import DONT_CARE, TruthTable
 
-_LEAST_ROWS = 64
+_MIN_ROWS = 64
 
 
 def float_layers(network: Network) -> list[Layer] | None:
@@ -41,7 +41,7 @@ def _whole_units(layer: Layer) -> Array | None:
 def computes_table(layers: list[Layer], table: TruthTable) -> bool:
     """Whether the layers that `float_layers` gave are right wherever the table cares."""
     width = max(len(layer.biases) for layer in layers)
-    for rows in row_blocks(len(table.inputs), width, least_rows=_LEAST_ROWS):
+    for rows in row_blocks(len(table.inputs), width, least_rows=_MIN_ROWS):
         values, wanted = table.inputs[rows], table.outputs[rows]
         for layer in layers:
             z = values.astype(layer.weights.dtype, copy=False) @ layer.weights.T

@@ -15,7 +15,7 @@ from typing import NoReturn
 from separatrix.core.errors import InputError
 
 _BAD_INPUT = 2
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 def run_and_exit() -> NoReturn:
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _flush_output()
         return status
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     except InputError as error:
         return _refuse(error)
     except OSError as error:

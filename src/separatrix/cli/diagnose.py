@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from separatrix.cli.app import INTERRUPTED
 from separatrix.cli.flags import DataArgument, FileOrText, ReadingFlags, TrainingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 from separatrix.exporters.files import check_output, write_atomically
@@ -50,4 +51,4 @@ def diagnose(
         from separatrix.views.report import report_html
 
         write_atomically(report, report_html(result))
-    return 130 if result.interrupted else 0
+    return INTERRUPTED if result.interrupted else 0

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from separatrix.cli.app import INTERRUPTED
 from separatrix.cli.csv_output import show_csv
 from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
@@ -60,7 +61,7 @@ def sweep(
             result, status = run(data, out=out, **flags), 0
     except SweepInterrupted as interrupt:
         print(f"Interrupted. {interrupt}", file=sys.stderr)
-        result, status = interrupt.sweep, 130
+        result, status = interrupt.sweep, INTERRUPTED
     if csv:
         show_csv(result.to_csv(), result.data.inferences)
     else:

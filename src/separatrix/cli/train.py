@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from separatrix.cli.app import INTERRUPTED
 from separatrix.cli.flags import DataArgument, ReadingFlags, TrainingFlags
 from separatrix.cli.output import JsonFlag, show, showing_progress
 
@@ -31,4 +32,4 @@ def train(
     with showing_progress():
         result = run(data, out=out, **flags)
     show(result, json)
-    return 130 if result.interrupted else 0
+    return INTERRUPTED if result.interrupted else 0

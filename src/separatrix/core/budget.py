@@ -2,9 +2,13 @@
 
 import math
 import time
+from collections.abc import Callable
 from numbers import Real
+from typing import TypeVar
 
 from separatrix.core.errors import InputError
+
+T = TypeVar("T")
 
 
 class Budget:
@@ -25,6 +29,16 @@ class Budget:
     def interrupt(self) -> None:
         """After Ctrl-C nothing is left, for this search or for a later one."""
         self.interrupted = True
+
+    def despite_one_interrupt(self, job: Callable[[], T]) -> T:
+        """The first Ctrl-C ends the budget and starts the job anew, so the answer is not lost."""
+        try:
+            return job()
+        except KeyboardInterrupt:
+            if self.interrupted:
+                raise
+            self.interrupt()
+        return job()
 
     @property
     def used(self) -> float:

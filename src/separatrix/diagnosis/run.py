@@ -33,11 +33,7 @@ def run_diagnosis(lab: Lab) -> Diagnosis:
     def conclude() -> Diagnosis:
         return _investigate(lab, question, given) if given else diagnose_step_units(lab, question)
 
-    try:
-        result = conclude()
-    except KeyboardInterrupt:
-        lab.budget.interrupt()
-        result = conclude()
+    result = lab.budget.despite_one_interrupt(conclude)
     return replace(result, left_out=tuple(lab.left_out), interrupted=lab.budget.interrupted)
 
 

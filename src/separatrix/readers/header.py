@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from separatrix.readers.numerals import NUMBER_GAPS
+from separatrix.readers.numerals import CURRENCY_CODES, NUMBER_GAPS
 
 # Loose on purpose: amounts, dates and times are all values, and not names.
 _VALUE = re.compile(
-    r"(?:USD|EUR|GBP|CHF|JPY)?"
+    rf"(?:{CURRENCY_CODES})?"
     r"[-+(\u2212$€£¥ ]*[.,]?\d[\d.,'\u2019\s:/-]*([eE][+-]?\d+|T[\d:.+-]+Z?)?\s?[%$€£¥)]*"
 )
 _MISTYPED_VALUE = re.compile(r"[-+.]?\d.*|.\d*\.\d+|[-+]?inf(inity)?", re.IGNORECASE)

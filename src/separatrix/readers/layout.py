@@ -93,7 +93,7 @@ def _count_titles(sample: list[Record], width: int) -> int:
 
 def _may_be_title(cells: list[str], width: int) -> bool:
     filled = len(cells) - cells.count("")
-    is_pair = filled == 2 and width > 2 and (width > 4 or any(map(is_value, cells[1:2])))
+    is_pair = filled == 2 and width > 2 and (width > 4 or is_value(cells[1]))
     is_sparse = width > 1 and bool(cells[0]) and (filled == 1 or is_pair)
     return (is_sparse or not fits(cells, width)) and not is_value(cells[0])
 

@@ -18,7 +18,8 @@ NUMBER_GAPS = [
     *("none", "nil", "missing", "unknown", "n.a.", "#na", "-nan", "nat"),
     *(".", "..", "-", "--", "\N{EN DASH}", "\N{EM DASH}"),
 ]
-CURRENCY = r"(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY"
+CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY"
+CURRENCY = r"(?:US|[ACR])?\p{Sc}|" + CURRENCY_CODES
 
 SAFE_DIGITS = 15  # A float gives back every decimal that is this short.
 _SPACERS = "' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"

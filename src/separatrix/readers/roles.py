@@ -8,7 +8,7 @@ import numpy as np
 from separatrix.core.arrays import Array
 from separatrix.core.dataset import Column, Dataset, Task
 from separatrix.core.errors import InputError, require_at_most
-from separatrix.core.wording import listed
+from separatrix.core.wording import listed, row_list
 from separatrix.readers.array_cells import TypedCells
 from separatrix.readers.labels import holds_classes
 from separatrix.readers.limits import LIMITS
@@ -104,8 +104,7 @@ def labelled_rows(table: Table, target: Column) -> Array | None:
     if table.logic:
         table.notes.say(f"don't-care rows left out: {len(numbers):,}")
     else:
-        rows = "rows" if len(numbers) > 1 else "row"
-        table.notes.say(f"{rows} {listed(numbers)} left out for a gap in the target")
+        table.notes.say(f"{row_list(numbers, 3)} left out for a gap in the target")
     return np.flatnonzero(~gaps)
 
 

@@ -12,7 +12,7 @@ from separatrix.core.encoding import Encoding, NumberTarget
 from separatrix.core.errors import InputError, require_at_most
 from separatrix.core.model import Model
 from separatrix.core.network import choose_labels
-from separatrix.training.engine import History, Trainer
+from separatrix.training.engine import Evaluation, History, Trainer
 from separatrix.training.examples import Examples, Scoring
 from separatrix.training.plan import Plan
 from separatrix.training.splits import Split, deal
@@ -109,9 +109,13 @@ class Fit:
         return self.scores_of(self.trainer.evaluate(examples).error)
 
     @cached_property
+    def on_training_rows(self) -> Evaluation:
+        return self.trainer.evaluate(self.encoded.training)
+
+    @cached_property
     def train_scores(self) -> Array:
         targets = replace(self.encoded.data, inputs=()).take(self.encoded.split.train)
-        return self.scores_of(self.trainer.evaluate(self.encoded.training).error, targets)
+        return self.scores_of(self.on_training_rows.error, targets)
 
     @cached_property
     def test_scores(self) -> Array:

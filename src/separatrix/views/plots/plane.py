@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from separatrix.core.arrays import Array
+from separatrix.core.blockwise import row_blocks
 from separatrix.core.dataset import Column
 from separatrix.core.errors import InputError
 from separatrix.core.separation import Separator
@@ -33,8 +34,7 @@ class Plane:
     note: str = ""
 
     def points(self, rows: Array) -> Array:
-        step = 1 + _CELLS_AT_ONCE // rows.shape[1]
-        blocks = (rows[start : start + step] for start in range(0, len(rows), step))
+        blocks = (rows[part] for part in row_blocks(len(rows), rows.shape[1], _CELLS_AT_ONCE))
         with np.errstate(all="ignore"):
             points = np.concatenate([(block - self.origin) @ self.readers for block in blocks])
         if not (abs(points) <= _LARGEST_PLACE).all():
